@@ -1,0 +1,1 @@
+"""Files to datasets, live state, splits and the simulator."""
