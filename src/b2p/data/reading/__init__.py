@@ -1,0 +1,25 @@
+"""The one reader: files and data frames in, clean Polars frames out.
+
+`sources` opens anything as tables, `columns` says which column plays which role, and `rows` stacks
+those columns while remembering where each row came from. The readers are built on these three.
+"""
+
+from b2p.data.reading.events import Events, read_events
+from b2p.data.reading.items import read_items
+from b2p.data.reading.lists import read_ids, read_lists
+from b2p.data.reading.options import ReadOptions
+from b2p.data.reading.rows import Note
+from b2p.data.reading.sources import Source
+from b2p.data.reading.times import parse_instant
+
+__all__ = [
+    "Events",
+    "Note",
+    "ReadOptions",
+    "Source",
+    "parse_instant",
+    "read_events",
+    "read_ids",
+    "read_items",
+    "read_lists",
+]

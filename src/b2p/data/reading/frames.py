@@ -1,0 +1,61 @@
+"""Tables that come with types: Polars, pandas and Arrow frames, and Parquet and Arrow files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from b2p.data.reading.table import ROW, Table, refusing
+from b2p.errors import InputError
+
+_NAME = "the frame"
+
+
+def polars_table(name: str, frame: pl.LazyFrame, fault: str = "cannot be read") -> Table:
+    def load(columns: Sequence[str]) -> pl.DataFrame:
+        with refusing(f"{name} {fault}", OSError):
+            return frame.select(pl.selectors.by_name(columns)).collect().with_row_index(ROW)
+
+    with refusing(f"{name} {fault}", OSError):
+        return Table(name, frame.collect_schema().names(), load)
+
+
+def frame_table(frame: Any) -> Table:
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return polars_table(_NAME, frame.lazy())
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        return _pandas_table(frame)
+    if hasattr(frame, "__arrow_c_stream__"):
+        with refusing(f"{_NAME} cannot be read", TypeError, ValueError):
+            return polars_table(_NAME, pl.DataFrame(frame).lazy())
+    raise InputError(
+        f"cannot read a {type(frame).__name__}; give a path or a pandas, Polars or Arrow frame"
+    )
+
+
+def _pandas_table(frame: Any) -> Table:
+    if levels := [name for name in frame.index.names if name and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    names = [str(name) for name in frame.columns]
+
+    def load(columns: Sequence[str]) -> pl.DataFrame:
+        loaded = {name: _from_pandas(frame.iloc[:, names.index(name)]) for name in columns}
+        return pl.DataFrame(loaded).with_row_index(ROW)
+
+    return Table(_NAME, list(dict.fromkeys(names)), load)
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    try:
+        # NaN stays NaN, so that a rating which is not a number is caught.
+        return pl.from_pandas(column.rename(""), nan_to_null=column.dtype.kind != "f")  # type: ignore[no-any-return]
+    except (ImportError, TypeError, ValueError, OverflowError):
+        # Values of mixed types, or pandas without Arrow. Every column's parser accepts text.
+        values = column.astype(object).where(column.notna(), None)
+        return pl.Series([_as_text(value) for value in values], dtype=pl.String)
+
+
+def _as_text(value: object) -> str | None:
+    if isinstance(value, list | tuple | set):
+        return "|".join(map(str, value))
+    return None if value is None else str(value)

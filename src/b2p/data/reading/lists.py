@@ -1,0 +1,70 @@
+"""Lists of users or items, and the ranked lists of another recommender."""
+
+from typing import Literal, Unpack
+
+import polars as pl
+
+from b2p.data.reading.cells import parse_numbers
+from b2p.data.reading.columns import fill_by_position, find_columns, free_columns, require
+from b2p.data.reading.options import ReadOptions
+from b2p.data.reading.rows import Rows
+from b2p.data.reading.sources import Source, open_tables
+from b2p.data.reading.table import Table
+from b2p.errors import InputError
+
+
+def read_ids(
+    source: Source, role: Literal["user", "item"], **options: Unpack[ReadOptions]
+) -> pl.Series:
+    """The distinct ids in the order given, without blanks."""
+
+    def column(table: Table) -> dict[str, str]:
+        found = find_columns(table, (role, "id"), options)
+        if role not in found and (other := found.get("id") or _only_column(table)):
+            found[role] = other
+        fill_by_position(table, found, (role,))
+        require(table, found, role)
+        return {role: found[role]}
+
+    rows = Rows.stack((t, column(t)) for t in open_tables(source, (role, "id"), options))
+    ids = rows.frame[role].drop_nulls().unique(maintain_order=True)
+    if ids.is_empty():
+        raise InputError(f"{rows.name} has a header but no {role}s")
+    return ids.alias(f"{role}_id")
+
+
+def read_lists(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+    """user_id, item_id and rank from 1: by the source's rank, else its score, else row order."""
+    roles = ("user", "item", "rank", "score")
+
+    def columns(table: Table) -> dict[str, str]:
+        found = find_columns(table, roles, options)
+        fill_by_position(table, found, ("user", "item"))
+        require(table, found, "user", "item")
+        if free_columns(table, found):
+            raise InputError(f"{table.name} needs a header, to tell a rank from a score")
+        return {
+            role: name for role, name in found.items() if role != "score" or "rank" not in found
+        }
+
+    rows = Rows.stack((table, columns(table)) for table in open_tables(source, roles, options))
+    rows.frame = rows.frame.drop_nulls(["user", "item"])
+    if rows.frame.is_empty():
+        raise InputError(f"{rows.name} has a header but no lists")
+    order = [pl.col("first_seen")]
+    if "rank" in rows.frame:
+        order.append(pl.lit(rows.parse("rank", lambda column: parse_numbers(column, "rank"))))
+    if "score" in rows.frame:
+        order.append(-pl.lit(rows.parse("score", lambda column: parse_numbers(column, "score"))))
+    return (
+        rows.frame.select(user_id="user", item_id="item")
+        .with_row_index("first_seen")
+        .with_columns(pl.col("first_seen").min().over("user_id"))
+        .sort(order, nulls_last=True, maintain_order=True)
+        .unique(["user_id", "item_id"], keep="first", maintain_order=True)
+        .select("user_id", "item_id", rank=pl.int_range(1, pl.len() + 1).over("user_id"))
+    )
+
+
+def _only_column(table: Table) -> str | None:
+    return table.columns[0] if len(table.columns) == 1 else None

@@ -1,0 +1,97 @@
+"""Rows of several tables stacked by role, each still knowing its file and line."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from b2p.data.ids import clean_ids
+from b2p.data.reading.cells import BadCell, as_text
+from b2p.data.reading.table import ROW, Table
+from b2p.errors import InputError
+
+_TABLE = "__table__"
+_PLACES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something to tell the user about some rows: "{rows} rows {reason}"."""
+
+    rows: int
+    reason: str
+    left_out: bool
+
+
+@dataclass
+class Rows:
+    frame: pl.DataFrame
+    tables: list[Table]
+    notes: list[Note] = field(default_factory=list)
+
+    @classmethod
+    def stack(cls, parts: Iterable[tuple[Table, Mapping[str, str]]]) -> "Rows":
+        """Load each table's columns under their roles' names, with users and items as clean ids."""
+        tables: list[Table] = []
+        frames = []
+        for table, columns in parts:
+            loaded = table.load(list(dict.fromkeys(columns.values())))
+            frame = pl.DataFrame({role: loaded[name] for role, name in columns.items()})
+            try:
+                ids = {
+                    role: clean_ids(loaded[columns[role]])
+                    for role in ("user", "item")
+                    if role in columns
+                }
+            except InputError as error:
+                raise InputError(f"{table.name}: {error}") from None
+            origin = pl.lit(len(tables), pl.UInt32).alias(_TABLE)
+            frames.append(frame.with_columns(loaded[ROW], origin, **ids))
+            tables.append(table)
+        return cls(_concatenate(frames), tables)
+
+    @property
+    def name(self) -> str:
+        others = len(self.tables) - 1
+        return self.tables[0].name + (f" (and {others} more)" if others else "")
+
+    def values(self) -> pl.DataFrame:
+        return self.frame.drop(ROW, _TABLE)
+
+    def parse(self, role: str, parser: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        """Replace a column by its parsed values, and say where any bad cell is."""
+        try:
+            parsed = parser(self.frame[role]).alias(role)
+        except BadCell as bad:
+            raise InputError(f"{self._places(self.frame[bad.index])}: {bad}") from None
+        self.frame = self.frame.with_columns(parsed)
+        return parsed
+
+    def note(self, which: pl.Series, reason: str, *, leave_out: bool = False) -> None:
+        if count := int(which.sum()):
+            places = self._places(self.frame[which.arg_true().head(_PLACES_SHOWN)])
+            more = ", …" if count > _PLACES_SHOWN else ""
+            self.notes.append(Note(count, f"{reason} ({places}{more})", leave_out))
+            if leave_out:
+                self.frame = self.frame.filter(~which.fill_null(False))
+
+    def _places(self, rows: pl.DataFrame) -> str:
+        by_table = rows.group_by(_TABLE, maintain_order=True).agg(ROW)
+        return "; ".join(self.tables[table].place(indices) for table, indices in by_table.rows())
+
+
+def _concatenate(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Where the tables disagree on a column's type it becomes text, which every parser accepts."""
+    if len(frames) == 1:
+        return frames[0]
+    for name in {name for frame in frames for name in frame.columns}:
+        holders = {at: frame[name] for at, frame in enumerate(frames) if name in frame}
+        types = {column.dtype for column in holders.values() if column.count()}
+        dtype = types.pop() if len(types) == 1 else None
+        for at, column in holders.items():
+            if dtype is None:
+                column = as_text(column)
+            elif column.dtype != dtype:
+                column = pl.Series(name, [None] * len(column), dtype)
+            frames[at] = frames[at].with_columns(column)
+    return pl.concat(frames, how="diagonal")

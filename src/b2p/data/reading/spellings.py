@@ -1,0 +1,60 @@
+"""The names that people give to columns."""
+
+import re
+import unicodedata
+
+from b2p.data.reading.options import ReadOptions, named_column
+
+
+def _id_names(things: str) -> list[str]:
+    nouns = things.split()
+    return [noun + end for end in ("id", "ids", "key", "no", "code", "", "s") for noun in nouns]
+
+
+# Best first: a table with both `user_id` and `session_id` is read by user.
+SPELLINGS = {
+    "user": [
+        *_id_names("user customer visitor member client viewer reader listener subscriber"),
+        *["uid", "useridx", "username", "reviewerid", "custid"],
+        *_id_names("profile account person shopper buyer"),
+        "sessionid",
+    ],
+    "item": [
+        *_id_names("item movie product article content video film book track song"),
+        *["iid", "itemidx", "stockcode", "sku", "asin", "parentasin", "isbn", "clickarticleid"],
+        *_id_names("programme program show episode game anime news recipe business artist"),
+    ],
+    "time": [
+        *["timestamp", "datetime", "eventtimestamp", "eventtime", "ts", "unixtime", "epoch"],
+        *["unixreviewtime", "clicktimestamp", "invoicedate", "eventdate", "date", "time"],
+        *["createdat", "tdat"],
+    ],
+    "rating": ["rating", "ratings", "stars", "starrating", "userrating", "bookrating", "score"],
+    "quantity": ["quantity", "qty"],
+    "title": [
+        *["title", "itemtitle", "movietitle", "booktitle", "producttitle", "itemname"],
+        *["productname", "moviename", "name", "headline", "description"],
+    ],
+    "genres": ["genres", "genre", "categories", "category", "categoryid", "class", "tags"],
+    "published": [
+        *["published", "publishedat", "publisheddate", "publishdate", "publicationdate"],
+        *["publishtime", "pubdate", "released", "releasedat", "releasedate", "createdatts"],
+    ],
+    "rank": ["rank", "position", "pos"],
+    "score": ["score", "prediction", "relevance"],
+    "id": ["id", "ids"],
+}
+
+
+def name_key(name: str) -> str:
+    """A name without case, punctuation, a unit such as "(UTC)" or RecBole's ":token"."""
+    plain = unicodedata.normalize("NFKC", name).casefold().strip()
+    plain = re.sub(r":(token|float)(_seq)?$|(?<=.)\(.*\)$|[ _](utc|ms|us|ns)$", "", plain)
+    return re.sub(r"[\W_]", "", plain)
+
+
+def known_names(roles: tuple[str, ...], options: ReadOptions) -> dict[str, bool]:
+    """Keys of the names that mark a header, and whether each is too odd to be a value instead."""
+    names = {key: len(key) > 3 and key.endswith("id") for role in roles for key in SPELLINGS[role]}
+    given = (named_column(options, role) for role in roles)
+    return names | {name_key(name): True for name in given if name and not name.isdecimal()}

@@ -1,0 +1,45 @@
+"""One file, sheet or frame, whatever its format."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import polars as pl
+
+from b2p.errors import InputError
+
+ROW = "__row__"
+
+
+def count_from_one(rows: Sequence[int]) -> list[int]:
+    return [row + 1 for row in rows]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Sequence[str]
+    # Reads only these columns, and each row's index as ROW.
+    load: Callable[[Sequence[str]], pl.DataFrame]
+    # Turns indices into the numbers that a person sees. It runs only for messages, so may be slow.
+    locate: Callable[[Sequence[int]], list[int]] = count_from_one
+    unit: str = "row"
+    # Set only where there is no header: the columns are then "1", "2"…, and known by their values.
+    first_rows: Sequence[Sequence[str]] | None = None
+
+    def place(self, rows: Sequence[int]) -> str:
+        """Such as "events.csv lines 4, 9"."""
+        numbers = ", ".join(map(str, self.locate(rows)))
+        return f"{self.name} {self.unit}{'s' if len(rows) > 1 else ''} {numbers}"
+
+
+@contextmanager
+def refusing(problem: str, *errors: type[BaseException]) -> Iterator[None]:
+    """Turn a library's complaint about a file into one line that starts with `problem`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, *errors) as error:
+        detail = str(error).strip().partition("\n")[0][:120]
+        raise InputError(f"{problem} ({detail})") from error

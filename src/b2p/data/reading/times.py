@@ -1,0 +1,84 @@
+"""Any column of times as microseconds since 1970, UTC. A time without a zone is UTC."""
+
+from datetime import date, datetime
+
+import polars as pl
+
+from b2p.data.reading.cells import BadCell, as_text, refuse_any, to_numbers
+from b2p.data.reading.dates import date_format, find_date_order, is_date
+from b2p.data.reading.epochs import parse_epochs
+from b2p.errors import InputError
+
+# How R, pandas and databases write a missing time.
+_MISSING = ["na", "n/a", "nan", "nat", "null", "none", "\\n", "0000-00-00", "0000-00-00 00:00:00"]
+_NOT_A_TIME = "is not a time, such as 2024-03-08, 2024-03-08T14:30:00Z or seconds since 1970"
+
+
+def parse_instant(value: str | datetime | date | int | float, date_order: str | None = None) -> int:
+    """One time, read as the time column is."""
+    column = pl.Series([str(value) if isinstance(value, date) else value], strict=False)
+    instant: int | None = parse_times(column, date_order)[0]
+    if instant is None:
+        raise InputError(f"{value!r} {_NOT_A_TIME}")
+    return instant
+
+
+def parse_times(column: pl.Series, date_order: str | None, *, lenient: bool = False) -> pl.Series:
+    """Int64 microseconds, with null for blank and, if `lenient`, for text that is no time."""
+    if column.dtype == pl.Date:
+        column = column.cast(pl.Datetime("us"))
+    if column.dtype == pl.Datetime:
+        return column.dt.epoch("us")
+    if column.dtype.is_numeric():
+        return parse_epochs(column, maybe_days=column.dtype.is_float())
+    if column.dtype == pl.String and column.count():
+        # Nearly every file has one format throughout, which needs no trimming and no bookkeeping.
+        first = column[column.is_not_null().arg_max() or 0]
+        if first.isdecimal():
+            whole = column.cast(pl.Int64, strict=False)
+            if whole.null_count() == column.null_count():
+                return parse_epochs(whole, maybe_days=True)
+        elif form := date_format(first, date_order):
+            times = _apply(column, *form)
+            if times.null_count() == column.null_count():
+                return times
+    return _parse_mixed(as_text(column), date_order, lenient)
+
+
+def _parse_mixed(text: pl.Series, date_order: str | None, lenient: bool) -> pl.Series:
+    """Values of one shape share a format, so each shape is parsed in one go."""
+    whole = text.cast(pl.Int64, strict=False)
+    times = parse_epochs(whole, maybe_days=True)
+    # As floats, nanoseconds would lose digits. A column of days has both kinds of number.
+    fractional = to_numbers(text.set(~text.str.contains(r"^[-+]?\d[\d.,eE+]*$"), None))
+    if fractional.count() > whole.count():
+        times = parse_epochs(fractional, maybe_days=True).zip_with(
+            (whole.abs() < 10**10).fill_null(True), times
+        )
+
+    left = text.set(times.is_not_null(), None)
+    order = date_order or find_date_order(left)
+    # Polars knows English months in three letters or in full, and only a point before a fraction.
+    left = left.str.replace_many(["Sept ", "\u202f", "\xa0"], ["Sep ", " ", " "])
+    left = left.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    values = left.to_frame("text").with_row_index().drop_nulls()
+    shapes = values.group_by(shape=pl.col("text").str.replace_many(list("123456789"), ["0"] * 9))
+    for _, group in shapes:
+        if form := date_format(group["text"][0], order):
+            times.scatter(group["index"], _apply(group["text"], *form))
+
+    bad = times.is_null() & text.is_not_null()
+    if not lenient and bad.any():
+        bad &= ~text.str.to_lowercase().is_in(_MISSING)
+        if bad.any() and order and is_date(text[index := bad.arg_true()[0]]):
+            first = "day" if order == "dmy" else "month"
+            raise BadCell(text, index, f"is not a real date (read {first}-first; see --date-order)")
+        refuse_any(text, bad, _NOT_A_TIME)
+    return times
+
+
+def _apply(text: pl.Series, form: str, zone: str | None) -> pl.Series:
+    times = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    if zone:
+        times = times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    return times.to_physical()
