@@ -1,0 +1,71 @@
+"""Results as Markdown."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from jobs import JOBS
+
+_NOTES = """\
+Times run from a process's start to its exit, except for requests, which are medians within one
+warm process. Memory is the peak resident size of the largest process. Ratios above 1 favour b2p.
+
+\\* Timed on a sample of users, and that part scaled up. The memory is the sample's."""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.01:
+        return f"{seconds * 1e6:,.0f} µs"
+    return f"{seconds:,.{2 if seconds < 10 else 1 if seconds < 100 else 0}f} s"
+
+
+# A column is shown if any row of its table has the key.
+_COLUMNS: dict[str, tuple[str, Callable]] = {
+    "p99_seconds": ("99th percentile", duration),
+    "fit_seconds": ("Fit", duration),
+    "metrics_seconds": ("Metrics alone", duration),
+    "peak_bytes": ("Memory", lambda size: f"{size / 1e9:.2f} GB"),
+    "filled": ("Places filled", "{:.1%}".format),
+    "overlap": ("Overlap with first row", "{:.1%}".format),
+    "compared": ("Metrics compared", str),
+    "difference": ("Largest difference", "{:.0e}".format),
+}
+
+
+def markdown(run: dict) -> str:
+    machine = run["machine"]
+    parts = [
+        f"{machine['cpu']}, {machine['cores']} cores, {machine['memory_bytes'] / 1e9:.0f} GB. "
+        "All logs are simulated.",
+        "\n".join(
+            f"- {name} {found['versions'][name]}: NumPy {found['versions']['numpy']}, "
+            f"SciPy {found['versions']['scipy']}, {', '.join(found['blas'])}"
+            for name, found in run["environments"].items()
+        ),
+    ]
+    for (job, shape), rows in groupby(run["results"], lambda row: (row["job"], row["shape"])):
+        parts += [f"### {JOBS[job].title}: `{shape}` shape", _table(list(rows))]
+    return "\n\n".join([*parts, _NOTES]) + "\n"
+
+
+def _table(rows: list[dict]) -> str:
+    baselines = [row for row in rows if row["baseline"] and "seconds" in row]
+    columns = {key: column for key, column in _COLUMNS.items() if any(key in row for row in rows)}
+    header = [
+        "Contender",
+        "Time",
+        *(f"÷ {row['contender']}" for row in baselines),
+        *(title for title, _ in columns.values()),
+    ]
+    lines = [header, ["---", *["---:"] * (len(header) - 1)]]
+    for row in rows:
+        if "error" in row:
+            cells = [row["error"].replace("|", "/"), *[""] * (len(header) - 2)]
+        else:
+            star = "\\*" if "sampled_users" in row else ""
+            cells = [
+                duration(row["seconds"]) + star,
+                *(f"{row['seconds'] / baseline['seconds']:,.1f}" for baseline in baselines),
+                *(show(row[key]) if key in row else "" for key, (_, show) in columns.items()),
+            ]
+        lines.append([row["contender"], *cells])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
