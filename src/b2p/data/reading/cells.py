@@ -39,7 +39,7 @@ def to_numbers(column: pl.Series) -> pl.Series:
         return numbers
     text = (
         text.str.normalize("NFKC")
-        .str.replace_all(r"[\s']", "")
+        .str.replace_all(r"[\s'](\d{3})|^\s+|\s+$", "${1}")
         .str.replace("−", "-", literal=True)
         .str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
     )

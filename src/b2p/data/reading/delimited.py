@@ -2,15 +2,15 @@
 
 import csv
 import io
-import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
 import polars as pl
 
-from b2p.data.reading.dialect import Dialect, find_dialect
 from b2p.data.reading.grid import data_rows
 from b2p.data.reading.header import HEAD_ROWS, find_layout
+from b2p.data.reading.quoting import standardise_quotes
+from b2p.data.reading.separators import find_separator
 from b2p.data.reading.table import ROW, Table, refusing
 from b2p.errors import InputError
 
@@ -19,17 +19,21 @@ _SURPLUS = "__surplus__"
 
 
 def delimited_table(
-    name: str, data: bytes, separator: str | None, known: Mapping[str, bool]
+    name: str, data: bytes, given_separator: str | None, known: Mapping[str, bool]
 ) -> Table:
-    dialect = find_dialect(name, _sample(data), separator)
-    data, separator = _standardise(data, dialect)
-    broken = f"{name} has a quote that is out of place or never closed"
+    typed = find_separator(name, _sample(data), given_separator, known)
+    # Polars splits on one byte. MovieLens, whose separator has two, never quotes.
+    separator = typed if len(typed.encode()) == 1 else "\x1f"
+    if separator != typed:
+        data = data.replace(typed.encode(), separator.encode())
+    data, quote = (data, None) if typed == "::" else standardise_quotes(name, data, separator)
+    broken = f"{name} cannot be read as a table"
 
     reader = csv.reader(
-        io.StringIO(_sample(data).decode(), newline=""),
+        io.StringIO(_sample(data), newline=""),
         delimiter=separator,
-        quotechar=dialect.quote,
-        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        quotechar=quote,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
     )
     with refusing(broken, csv.Error):
         head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
@@ -41,7 +45,7 @@ def delimited_table(
         data,
         has_header=False,
         separator=separator,
-        quote_char=dialect.quote,
+        quote_char=quote,
         skip_lines=skipped,
         schema=dict.fromkeys([*layout.columns, _SURPLUS], pl.String),
         missing_columns="insert",
@@ -52,10 +56,10 @@ def delimited_table(
 
     def locate(rows: Sequence[int]) -> list[int]:
         inside = [0] * len(rows)
-        if dialect.quote and dialect.quote.encode() in data:
+        if quote and quote.encode() in data:
             breaks = pl.sum_horizontal(pl.exclude(ROW).str.count_matches("\n", literal=True))
             counts = grid.head(max(rows) + 1).select(breaks.cum_sum() - breaks).collect()
-            inside = counts.to_series().gather(rows).to_list()
+            inside = counts.to_series().gather(list(rows)).to_list()
         return [skipped + row + extra + 1 for row, extra in zip(rows, inside, strict=True)]
 
     def load(columns: Sequence[str]) -> pl.DataFrame:
@@ -65,8 +69,8 @@ def delimited_table(
                 long = cells.filter(pl.col(_SURPLUS).str.strip_chars() != "")[ROW]
                 if len(long):
                     raise InputError(
-                        f"{table.place([long[0]])}: more than {len(layout.columns)} fields; "
-                        f"a value that holds {dialect.separator!r} needs quotes around it"
+                        f"{table.place([long[0]])}: more fields than the {len(layout.columns)} "
+                        f"expected; a value that holds {typed!r} needs quotes around it"
                     )
             return data_rows(cells.drop(_SURPLUS), grid, layout)
 
@@ -74,15 +78,5 @@ def delimited_table(
     return table
 
 
-def _sample(data: bytes) -> bytes:
-    return data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None]
-
-
-def _standardise(data: bytes, dialect: Dialect) -> tuple[bytes, str]:
-    """The text in a dialect that Polars parses, and its separator."""
-    separator = dialect.separator.encode()
-    if len(separator) > 1:
-        data, separator = data.replace(separator, b"\x1f"), b"\x1f"
-    if dialect.backslash_escapes:
-        data = re.sub(rb'\\(["\\])', lambda match: b'""' if match[1] == b'"' else b"\\", data)
-    return data, separator.decode()
+def _sample(data: bytes) -> str:
+    return data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode()

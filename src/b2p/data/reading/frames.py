@@ -48,7 +48,7 @@ def _pandas_table(frame: Any) -> Table:
 def _from_pandas(column: Any) -> pl.Series:
     try:
         # NaN stays NaN, so that a rating which is not a number is caught.
-        return pl.from_pandas(column.rename(""), nan_to_null=column.dtype.kind != "f")  # type: ignore[no-any-return]
+        return pl.from_pandas(column.to_frame("a"), nan_to_null=column.dtype.kind != "f")["a"]
     except (ImportError, TypeError, ValueError, OverflowError):
         # Values of mixed types, or pandas without Arrow. Every column's parser accepts text.
         values = column.astype(object).where(column.notna(), None)

@@ -10,11 +10,14 @@ from b2p.data.reading.dates import is_date
 from b2p.data.reading.options import ReadOptions
 from b2p.data.reading.rows import Rows
 from b2p.data.reading.sources import Source, open_tables
+from b2p.data.reading.spellings import name_key
 from b2p.data.reading.table import Table
 from b2p.data.reading.times import parse_times
 from b2p.errors import InputError
 
 _ROLES = ("item", "id", "title", "genres", "published")
+# Beside an `id`, such a column holds names.
+_NAMED_THINGS = ("movie", "film", "book", "song", "track", "show", "product", "artist", "game")
 _NO_GENRE = ["", "(no genres listed)", "\\N"]
 
 
@@ -27,6 +30,8 @@ def read_items(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     rows.frame = rows.frame.drop_nulls("item")
     if rows.frame.is_empty():
         raise InputError(f"{rows.name} has a header but no items")
+    if rows.columns[0].get("genres", "").endswith(":token_seq"):  # RecBole's lists have spaces.
+        rows.parse("genres", lambda column: as_text(column).str.replace_all(" ", "|"))
     if "published" in rows.frame:
         rows.parse("published", lambda column: _published(column, options.get("date_order")))
     return merge_items(rows.values())
@@ -72,6 +77,8 @@ def _published(column: pl.Series, date_order: str | None) -> pl.Series:
 def _columns(table: Table, options: ReadOptions) -> dict[str, str]:
     found = find_columns(table, _ROLES, options, strict=("title", "genres"))
     if plain_id := found.pop("id", None):
+        if "title" not in found and name_key(found.get("item", "")) in _NAMED_THINGS:
+            found["title"] = found.pop("item")
         found.setdefault("item", plain_id)
     fill_by_position(table, found, ("item", "title"))
     require(table, found, "item")

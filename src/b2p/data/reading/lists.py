@@ -9,6 +9,7 @@ from b2p.data.reading.columns import fill_by_position, find_columns, free_column
 from b2p.data.reading.options import ReadOptions
 from b2p.data.reading.rows import Rows
 from b2p.data.reading.sources import Source, open_tables
+from b2p.data.reading.spellings import SPELLINGS, name_key
 from b2p.data.reading.table import Table
 from b2p.errors import InputError
 
@@ -20,8 +21,10 @@ def read_ids(
 
     def column(table: Table) -> dict[str, str]:
         found = find_columns(table, (role, "id"), options)
-        if role not in found and (other := found.get("id") or _only_column(table)):
+        if role not in found and (other := found.get("id") or _only_column(table, role)):
             found[role] = other
+        elif role not in found and len(table.first_rows or ()) == 1:
+            raise InputError(f"{table.name} has one line of several fields; give one {role} a line")
         fill_by_position(table, found, (role,))
         require(table, found, role)
         return {role: found[role]}
@@ -66,5 +69,8 @@ def read_lists(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     )
 
 
-def _only_column(table: Table) -> str | None:
-    return table.columns[0] if len(table.columns) == 1 else None
+def _only_column(table: Table, role: str) -> str | None:
+    """The column of a bare list, unless its name says that it lists the other kind of id."""
+    other = SPELLINGS["item" if role == "user" else "user"]
+    only = len(table.columns) == 1 and name_key(table.columns[0]) not in other
+    return table.columns[0] if only else None

@@ -11,7 +11,8 @@ from b2p.data.reading.frames import polars_table
 from b2p.data.reading.table import Table, refusing
 from b2p.errors import InputError
 
-is_json = re.compile(rb'\s*(\{\s*"|\[\s*[{\]])').match
+# Past any comments too: they are not JSON, but the records below must not be taken for CSV.
+is_json = re.compile(rb'\s*(?:[#/`][^\n]*\n\s*){0,20}(\{\s*"|\[\s*[{\]])').match
 
 
 def json_table(name: str, data: bytes) -> Table:
@@ -24,6 +25,8 @@ def json_table(name: str, data: bytes) -> Table:
             # Polars does not say where the fault is.
             _check_syntax(name, [(1, data)] if is_array else _lines(data))
             raise
+    if frame.is_empty():
+        raise InputError(f"{name} is empty")
     table = polars_table(name, frame.lazy())
     if is_array:
         return replace(table, unit="record")

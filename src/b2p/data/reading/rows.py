@@ -1,6 +1,7 @@
 """Rows of several tables stacked by role, each still knowing its file and line."""
 
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -27,33 +28,27 @@ class Note:
 class Rows:
     frame: pl.DataFrame
     tables: list[Table]
+    columns: list[Mapping[str, str]]  # For each table, the column that each role came from.
     notes: list[Note] = field(default_factory=list)
 
     @classmethod
     def stack(cls, parts: Iterable[tuple[Table, Mapping[str, str]]]) -> "Rows":
         """Load each table's columns under their roles' names, with users and items as clean ids."""
         tables: list[Table] = []
-        frames = []
+        chosen, frames = [], []
         for table, columns in parts:
-            loaded = table.load(list(dict.fromkeys(columns.values())))
-            frame = pl.DataFrame({role: loaded[name] for role, name in columns.items()})
-            try:
-                ids = {
-                    role: clean_ids(loaded[columns[role]])
-                    for role in ("user", "item")
-                    if role in columns
-                }
-            except InputError as error:
-                raise InputError(f"{table.name}: {error}") from None
-            origin = pl.lit(len(tables), pl.UInt32).alias(_TABLE)
-            frames.append(frame.with_columns(loaded[ROW], origin, **ids))
+            frames.append(_load(table, columns).with_columns(pl.lit(len(tables)).alias(_TABLE)))
             tables.append(table)
-        return cls(_concatenate(frames), tables)
+            chosen.append(columns)
+        return cls(_concatenate(frames), tables, chosen)
 
     @property
     def name(self) -> str:
         others = len(self.tables) - 1
         return self.tables[0].name + (f" (and {others} more)" if others else "")
+
+    def count_from(self, tables: list[int]) -> int:
+        return int(self.frame[_TABLE].is_in(tables).sum())
 
     def values(self) -> pl.DataFrame:
         return self.frame.drop(ROW, _TABLE)
@@ -78,6 +73,19 @@ class Rows:
     def _places(self, rows: pl.DataFrame) -> str:
         by_table = rows.group_by(_TABLE, maintain_order=True).agg(ROW)
         return "; ".join(self.tables[table].place(indices) for table, indices in by_table.rows())
+
+
+def _load(table: Table, columns: Mapping[str, str]) -> pl.DataFrame:
+    loaded = table.load(list(dict.fromkeys(columns.values())))
+    by_role = {role: loaded[name] for role, name in columns.items()}
+    ids = [role for role in ("user", "item") if role in by_role]
+    try:
+        # Cleaning text ids costs as much as loading them, and takes one core for each column.
+        with ThreadPoolExecutor() as pool:
+            by_role.update(zip(ids, pool.map(clean_ids, [by_role[r] for r in ids]), strict=True))
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+    return pl.DataFrame(by_role).with_columns(loaded[ROW])
 
 
 def _concatenate(frames: list[pl.DataFrame]) -> pl.DataFrame:

@@ -25,9 +25,9 @@ SPELLINGS = {
         *_id_names("programme program show episode game anime news recipe business artist"),
     ],
     "time": [
-        *["timestamp", "datetime", "eventtimestamp", "eventtime", "ts", "unixtime", "epoch"],
-        *["unixreviewtime", "clicktimestamp", "invoicedate", "eventdate", "date", "time"],
-        *["createdat", "tdat"],
+        *["timestamp", "datetime", "eventtimestamp", "ts", "unixtime", "epoch"],
+        *["unixreviewtime", "clicktimestamp", "invoicedate", "eventdate", "eventtime"],
+        *["date", "time", "createdat", "tdat"],
     ],
     "rating": ["rating", "ratings", "stars", "starrating", "userrating", "bookrating", "score"],
     "quantity": ["quantity", "qty"],

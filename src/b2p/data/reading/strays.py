@@ -35,7 +35,8 @@ def find_strays(times: pl.Series) -> pl.Series:
     if len(spells) < 2:
         return strays
     # By instants, not rows: a placeholder can fill most of the rows.
-    main = max(range(len(spells)), key=lambda at: (spells[at].instants, at))
+    claims = [(spell.instants, spell.last >= _YEAR_1981, spell.rows) for spell in spells]
+    main = claims.index(max(claims))
     first, last = _extent(spells, main)
     return strays | (times < first * _DAY) | (times >= (last + 1) * _DAY)
 

@@ -36,10 +36,11 @@ class Table:
 @contextmanager
 def refusing(problem: str, *errors: type[BaseException]) -> Iterator[None]:
     """Turn a library's complaint about a file into one line that starts with `problem`."""
+    errors += (pl.exceptions.PolarsError, pl.exceptions.PanicException)
     try:
         yield
     except InputError:
         raise
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, *errors) as error:
+    except errors as error:
         detail = str(error).strip().partition("\n")[0][:120]
         raise InputError(f"{problem} ({detail})") from error

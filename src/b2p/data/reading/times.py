@@ -5,12 +5,14 @@ from datetime import date, datetime
 import polars as pl
 
 from b2p.data.reading.cells import BadCell, as_text, refuse_any, to_numbers
-from b2p.data.reading.dates import date_format, find_date_order, is_date
+from b2p.data.reading.dates import date_format, find_date_order, is_date, refuse_ambiguous, respell
 from b2p.data.reading.epochs import parse_epochs
 from b2p.errors import InputError
 
 # How R, pandas and databases write a missing time.
 _MISSING = ["na", "n/a", "nan", "nat", "null", "none", "\\n", "0000-00-00", "0000-00-00 00:00:00"]
+_YEAR_100 = -59 * 10**15
+_SAMPLE = 2000
 _NOT_A_TIME = "is not a time, such as 2024-03-08, 2024-03-08T14:30:00Z or seconds since 1970"
 
 
@@ -33,38 +35,50 @@ def parse_times(column: pl.Series, date_order: str | None, *, lenient: bool = Fa
         return parse_epochs(column, maybe_days=column.dtype.is_float())
     if column.dtype == pl.String and column.count():
         # Nearly every file has one format throughout, which needs no trimming and no bookkeeping.
-        first = column[column.is_not_null().arg_max() or 0]
+        sample = column.drop_nulls().gather_every(column.count() // _SAMPLE + 1)
+        first = sample[0]
         if first.isdecimal():
             whole = column.cast(pl.Int64, strict=False)
             if whole.null_count() == column.null_count():
                 return parse_epochs(whole, maybe_days=True)
-        elif form := date_format(first, date_order):
+        elif form := date_format(first, date_order or find_date_order(sample)):
             times = _apply(column, *form)
-            if times.null_count() == column.null_count():
+            # Polars reads "24" as the year 24 where the format expects four digits.
+            if times.null_count() == column.null_count() and not (times < _YEAR_100).any():
                 return times
     return _parse_mixed(as_text(column), date_order, lenient)
+
+
+def join_date_and_clock(days: pl.Series, clocks: pl.Series) -> pl.Series:
+    """One column of text from a date column and the time column beside it."""
+    # A workbook's date cell comes with a midnight, and its time cell with a day in 1899.
+    day = pl.lit(as_text(days))
+    clock = pl.lit(as_text(clocks)).str.replace(r"^1899-12-3\d ", "")
+    return pl.select(
+        pl.when(clock.str.contains(r"^\d\d?:\d\d"))
+        .then(day.str.replace(r"[ T]00:00:00(\.0+)?$", "") + " " + clock)
+        .when(clock.str.contains(r"\d[ T]\d\d?:\d\d|^\d{9,}"))  # It is a whole time already.
+        .then(clock)
+        .otherwise(day)
+    ).to_series()
 
 
 def _parse_mixed(text: pl.Series, date_order: str | None, lenient: bool) -> pl.Series:
     """Values of one shape share a format, so each shape is parsed in one go."""
     whole = text.cast(pl.Int64, strict=False)
-    times = parse_epochs(whole, maybe_days=True)
-    # As floats, nanoseconds would lose digits. A column of days has both kinds of number.
-    fractional = to_numbers(text.set(~text.str.contains(r"^[-+]?\d[\d.,eE+]*$"), None))
-    if fractional.count() > whole.count():
-        times = parse_epochs(fractional, maybe_days=True).zip_with(
-            (whole.abs() < 10**10).fill_null(True), times
-        )
+    numbers = to_numbers(text.set(~text.str.contains(r"^[-+]?\d[\d.,eE+]*$"), None))
+    # Integers where possible, since floats would lose digits of nanoseconds.
+    times = parse_epochs(numbers if numbers.count() > whole.count() else whole, maybe_days=True)
 
     left = text.set(times.is_not_null(), None)
     order = date_order or find_date_order(left)
-    # Polars knows English months in three letters or in full, and only a point before a fraction.
-    left = left.str.replace_many(["Sept ", "\u202f", "\xa0"], ["Sep ", " ", " "])
-    left = left.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    if order is None:
+        refuse_ambiguous(left)
+    left = respell(left)
     values = left.to_frame("text").with_row_index().drop_nulls()
     shapes = values.group_by(shape=pl.col("text").str.replace_many(list("123456789"), ["0"] * 9))
     for _, group in shapes:
-        if form := date_format(group["text"][0], order):
+        if form := date_format(group["text"][0], order or "dmy"):
             times.scatter(group["index"], _apply(group["text"], *form))
 
     bad = times.is_null() & text.is_not_null()
@@ -78,7 +92,8 @@ def _parse_mixed(text: pl.Series, date_order: str | None, lenient: bool) -> pl.S
 
 
 def _apply(text: pl.Series, form: str, zone: str | None) -> pl.Series:
-    times = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    times = pl.first().str.to_datetime(form, time_unit="us", strict=False, cache=False)
     if zone:
         times = times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-    return times.to_physical()
+    # A lazy query runs on every core, where a method of the series would use one.
+    return text.to_frame().lazy().select(times.to_physical()).collect().to_series()

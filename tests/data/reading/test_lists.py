@@ -1,0 +1,61 @@
+import polars as pl
+import pytest
+
+from b2p.data.reading import read_ids, read_lists
+from b2p.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann\n007\n7\n",
+        "ann\r\n\r\n007\r\n7.0\r\nann",
+        "user_id\nann\n007\n7\n",
+        "Users\nann\n007\n7\n",
+        "ID\nann\n007\n7\n",
+        "Patron ID\nann\n007\n7\n",
+        "Mailing list\n\nuser_id\nann\n007\n7\n",
+        "region,customer\nnorth,ann\nsouth,007\nwest,\neast,7\n",
+        "ann,31\n007,45\n7,28\n",
+    ],
+)
+def test_forms_of_a_list(write, text):
+    ids = read_ids(write(text), "user")
+    assert (ids.name, ids.to_list()) == ("user_id", ["ann", "007", "7"])
+
+
+def test_an_id_that_looks_like_a_header(write):
+    assert read_ids(write("ann\nuser\nbob\n"), "user").to_list() == ["ann", "user", "bob"]
+
+
+def test_a_list_without_such_ids(write):
+    with pytest.raises(InputError, match="no item column"):
+        read_ids(write("user_id,region\n1,north\n"), "item")
+    with pytest.raises(InputError, match="no item column"):
+        read_ids(write("user_id\n1\n"), "item")
+    with pytest.raises(InputError, match="a header but no items"):
+        read_ids(write("item_id\n"), "item")
+
+
+@pytest.mark.parametrize(
+    ("order", "items"),
+    [
+        ({}, "abc"),
+        ({"score": [0.1, 9.0, 0.9, 0.5, 0.0]}, "bca"),
+        ({"rank": ["10", "0", "9", "2", "11"], "score": [5, 4, 3, 2, 1]}, "cba"),
+    ],
+)
+def test_ranks_are_renumbered_for_each_user(order, items):
+    frame = pl.DataFrame({"user": [2, 1, 2, 2, 2], "item": list("azbca"), **order})
+    ranked = [(2, item, rank) for rank, item in enumerate(items, 1)]
+    assert read_lists(frame).rows() == [*ranked, (1, "z", 1)]
+
+
+def test_a_bare_number_is_not_guessed_to_be_a_rank(write):
+    with pytest.raises(InputError, match="needs a header"):
+        read_lists(write("u1,i1,2\nu1,i2,1\n"))
+
+
+def test_ids_across_one_line_are_refused(write):
+    with pytest.raises(InputError, match="one user a line"):
+        read_ids(write("1,2,3\n"), "user")

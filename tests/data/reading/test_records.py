@@ -1,0 +1,30 @@
+import pytest
+
+from b2p.data.reading import read_events, read_items
+from b2p.errors import InputError
+
+
+def test_keys_and_types_may_vary(write):
+    lines = ['{"user": 9007199254740993, "item": 1}'] * 200 + ['{"item": "007", "rating": 4}']
+    frame = read_events(write("\n".join(lines))).frame
+    assert frame.row(0) == (9007199254740993, "1", None)
+    assert frame.row(-1) == (None, "007", 4)
+
+
+def test_genres_as_lists(write):
+    text = '[{"id": 1, "genres": ["a", "b"]},\n {"id": 2, "genres": []}]'
+    assert read_items(write(text)).rows() == [(1, None, ["a", "b"]), (2, None, [])]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"user": 1, "item": 1}\n\n{"user": 1, "item": \n', "line 3: not valid JSON"),
+        ('# log\n{"user": 1, "item": 1}\n', "line 1: not valid JSON"),
+        ('\n{"user": 1, "item": 1, "time": "x"}\n', "line 2: 'x' is not a time"),
+        ('[{"user": 1, "item": 1, "rating": "x"}]', "record 1: 'x' is not a rating"),
+    ],
+)
+def test_faults_are_placed(write, text, message):
+    with pytest.raises(InputError, match=message):
+        read_events(write(text))
