@@ -1,0 +1,40 @@
+"""A recommender for services where most visitors are new or nearly new.
+
+data = b2p.Dataset.read("events.csv", items="items.csv")
+b2p.fit(data).recommend(["u1", "never-seen"], k=20)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from b2p import models
+    from b2p.data.dataset import Dataset
+    from b2p.data.simulator import simulate
+    from b2p.errors import InputError
+    from b2p.recommender import Recommender, fit, load
+
+__version__ = "0.1.0"
+__all__ = ["Dataset", "InputError", "Recommender", "fit", "load", "models", "simulate"]
+
+# Imported on first use, so that `b2p --help` loads neither NumPy nor numba.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "InputError": "errors",
+    "Recommender": "recommender",
+    "fit": "recommender",
+    "load": "recommender",
+    "simulate": "data.simulator",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "models":
+            return importlib.import_module("b2p.models")
+        if name in _HOMES:
+            return getattr(importlib.import_module(f"b2p.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'b2p' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

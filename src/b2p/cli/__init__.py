@@ -1,0 +1,72 @@
+"""The command line: it parses, calls and prints.
+
+Commands import what they need when they run, so that `--help` is instant.
+"""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+import b2p
+from b2p.cli import demo, fit, inspect, recommend, simulate
+from b2p.cli.options import expanded
+from b2p.errors import InputError
+from b2p.text import printable
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    demo.demo,
+    inspect.inspect,
+    fit.fit,
+    recommend.recommend,
+    recommend.similar,
+    inspect.models,
+    simulate.simulate,
+):
+    app.command()(expanded(command))
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """A recommender for services where most visitors are new or nearly new."""
+    if version or not context.invoked_subcommand:
+        typer.echo(f"b2p {b2p.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and give its exit status."""
+    log, notes = logging.getLogger("b2p"), _Notes()
+    log.addHandler(notes)
+    log.setLevel(logging.INFO)
+    try:
+        return int(app(list(arguments), prog_name="b2p", standalone_mode=False) or 0)
+    except (InputError, typer.TyperException) as error:
+        message = error.format_message() if isinstance(error, typer.TyperException) else error
+        log.error("b2p: %s", message)
+        return 2
+    except MemoryError as error:
+        log.error("b2p: out of memory. %s", error)
+        return 1
+    finally:
+        log.removeHandler(notes)
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))

@@ -3,10 +3,13 @@
 import numbers
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from b2p.errors import InputError
+from b2p.kernels.arrays import Indices
 
 Id = int | str
 
@@ -55,3 +58,53 @@ def ids_from(values: Iterable[object]) -> pl.Series:
         if whole.null_count() == text.null_count():
             return whole
     return text.cast(pl.String)
+
+
+def as_type(ids: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Clean ids in the other representation; null where there is none, as for "007"."""
+    if ids.dtype == dtype:
+        return ids
+    cast = ids.cast(dtype, strict=False)
+    return cast.set(cast.cast(ids.dtype).ne_missing(ids), None) if dtype == pl.Int64 else cast
+
+
+def like(ids: pl.Series, others: pl.Series) -> pl.Series:
+    """`ids` in the type of `others` if none is lost that way, else as they are."""
+    cast = as_type(ids, others.dtype)
+    return cast if cast.null_count() == ids.null_count() else ids
+
+
+def id_order(ids: pl.Series) -> Indices:
+    """Whole numbers by value and then text, so that 7 and "7" sort alike."""
+    keys = pl.DataFrame({"number": as_type(ids, pl.Int64()), "id": ids})
+    order = keys.select(pl.arg_sort_by("number", "id", nulls_last=True))
+    return order.to_series().to_numpy().astype(np.int32)
+
+
+class Ids:
+    """Distinct ids, each at a fixed position."""
+
+    def __init__(self, values: pl.Series) -> None:
+        self.values = values
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def find(self, ids: pl.Series) -> Indices:
+        """The position of each clean id, or -1."""
+        asked = as_type(ids, self.values.dtype).to_frame("id")
+        known = self.values.to_frame("id").with_row_index("position")
+        found = asked.join(known, on="id", how="left", maintain_order="left")["position"]
+        return found.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+
+    def position(self, value: object) -> int:
+        """`find` for one Python value, in well under a microsecond."""
+        return self._positions.get(id_text(value), -1)
+
+    @cached_property
+    def listed(self) -> list[Id]:
+        return self.values.to_list()
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return dict(zip(self.values.cast(pl.String).to_list(), range(len(self)), strict=True))

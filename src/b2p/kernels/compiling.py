@@ -1,10 +1,12 @@
 """How a Python function becomes a kernel."""
 
 import contextlib
+import logging
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.core import event
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,6 +22,21 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
         compiled.enable_caching()
     return cast(Callable[P, R], compiled)
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].__module__.startswith("b2p."):
+            self.said = True
+            logging.getLogger("b2p").info("Compiling for this machine; later runs will skip this.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompilation())
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:

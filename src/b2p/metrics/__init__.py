@@ -1,0 +1,1 @@
+"""From lists to one number per user."""

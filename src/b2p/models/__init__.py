@@ -1,0 +1,12 @@
+"""The models, each a frozen configuration that `b2p.fit` trains. A line here registers one."""
+
+from b2p.models.bootstrapped import B2P as B2P
+from b2p.models.creation import DEFAULT as DEFAULT
+from b2p.models.creation import create as create
+from b2p.models.ease import EASE as EASE
+from b2p.models.model import MODELS as MODELS
+from b2p.models.model import Model as Model
+from b2p.models.personalized_popularity import TwoP as TwoP
+from b2p.models.popularity import Popularity as Popularity
+from b2p.models.stratum_popularity import StratumPopularity as StratumPopularity
+from b2p.models.trending import Trending as Trending

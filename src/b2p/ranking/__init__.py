@@ -1,0 +1,1 @@
+"""From scorers to lists: seen items, rules and top-k."""

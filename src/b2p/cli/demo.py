@@ -1,0 +1,34 @@
+"""b2p demo"""
+
+import b2p
+from b2p.cli.output import print_frame
+
+_K = 5
+
+
+def demo() -> None:
+    """Try b2p on a simulated streaming service; nothing is downloaded."""
+    import polars as pl
+
+    events, items = b2p.simulate("small")
+    data = b2p.Dataset.from_frame(events, items, horizon="1d")
+    print(f"A simulated streaming service\n\n{data.summary()}\n", flush=True)
+    recommender = b2p.fit(data)
+
+    activity = events.group_by("user_id").agg(pl.len(), pl.max("timestamp"))
+    latest = activity.sort("timestamp", "user_id", descending=True)
+    genres = items.select("item_id", pl.col("genres").list.join(", "))
+    visitors = {
+        "A new visitor": "somebody new",
+        "A cold user": latest.filter(len=2)["user_id"][0],
+        "A warm user": latest.filter(len=8)["user_id"][0],
+    }
+    for label, user in visitors.items():
+        seen = recommender.history(user).join(genres, on="item_id", maintain_order="left")
+        print(f"\n{label}, who has watched{':' if seen.height else ' nothing'}")
+        for title, kinds in seen.select("title", "genres").iter_rows():
+            print(f"  {title} ({kinds})")
+        lists = recommender.recommend(user, _K, titles=True)
+        lists = lists.join(genres, on="item_id", maintain_order="left")
+        print_frame(lists.select("rank", "title", "genres", "source"))
+    print("\nOn your own log:  b2p fit events.csv --items items.csv -o model.b2p")

@@ -1,0 +1,75 @@
+"""b2p recommend and b2p similar"""
+
+import csv
+import logging
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import b2p
+from b2p.cli.options import K, ModelFile, Reading, Repeats
+from b2p.cli.output import Output, check_output
+from b2p.errors import InputError
+
+if TYPE_CHECKING:
+    from b2p.recommender.requests import RuleOptions
+
+
+@dataclass(frozen=True)
+class RuleFlags:
+    repeats: Repeats = False
+    allow: Annotated[str | None, Option(metavar="FILE", help="List only these items.")] = None
+    deny: Annotated[str | None, Option(metavar="FILE", help="Never list these items.")] = None
+
+    def read(self, reading: Reading) -> "RuleOptions":
+        from b2p.data.reading import read_ids
+
+        allow, deny = (
+            None if file is None else read_ids(file, "item", **reading.options)
+            for file in (self.allow, self.deny)
+        )
+        return {"repeats": self.repeats, "allow": allow, "deny": deny}
+
+
+def recommend(
+    model: ModelFile,
+    output: Output,
+    rules: RuleFlags,
+    reading: Reading,
+    users: Annotated[str | None, Option(metavar="FILE", help="A file of user ids.")] = None,
+    user: Annotated[list[str] | None, Option(metavar="ID", help="A user, known or new.")] = None,
+    history: Annotated[
+        str | None, Option(metavar="ID,ID", help="A visitor's items, as a line of CSV.")
+    ] = None,
+    k: K = 20,
+) -> None:
+    """List items for some users, a history, or every known user."""
+    from b2p.data.reading import read_ids
+
+    if users is not None and (user or history is not None):
+        raise InputError("--users goes with neither --user nor --history")
+    check_output(output.path, model, users, rules.allow, rules.deny)
+    recommender = b2p.load(model)
+    asked = read_ids(users, "user", **reading.options) if users is not None else user or None
+    items = (
+        None if history is None else [i for row in csv.reader(history.splitlines()) for i in row]
+    )
+    lists = recommender.stream(
+        asked, k, history=items, titles=output.with_titles, **rules.read(reading)
+    )
+    if not output.write(lists):
+        logging.getLogger("b2p").info(
+            "Nothing to list: every item is already seen or ruled out (see --repeats)."
+        )
+
+
+def similar(
+    model: ModelFile,
+    item: Annotated[str, Argument(metavar="ITEM", help="An item's id.")],
+    output: Output,
+    k: K = 20,
+) -> None:
+    """List the items most like one item."""
+    check_output(output.path, model)
+    output.write(iter([b2p.load(model).similar(item, k, titles=output.with_titles)]))

@@ -1,0 +1,225 @@
+"""An event log, ready for models."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Self, TypeVar, Unpack, cast
+
+import numpy as np
+import polars as pl
+
+from b2p.data.catalogue import Catalogue, inverse
+from b2p.data.durations import DAY, Duration, format_instant, parse_duration
+from b2p.data.events import EventArrays
+from b2p.data.histories import Histories
+from b2p.data.horizon import choose_horizon
+from b2p.data.ids import Ids, id_order, like
+from b2p.data.memo import Memo
+from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events, read_items
+from b2p.data.state import State, popular_first
+from b2p.data.summary import Summary, remarks
+from b2p.errors import InputError
+from b2p.kernels.arrays import Mask
+from b2p.kernels.pairs import UNDATED, audiences
+
+T = TypeVar("T")
+Instant = str | date | int | float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Events, users and items, with the moment and the step that models are fitted for.
+
+    Users are in order of id. Items are in order of popularity, the last step's first, so that
+    "the leading items" are a prefix and ranking meets the likely winners first.
+    """
+
+    events: EventArrays
+    users: Ids
+    catalogue: Catalogue
+    now: int
+    horizon: int
+    min_rating: float | None = None
+    chose_horizon: bool = False
+    notes: tuple[Note, ...] = ()
+    memo: Memo | None = None
+
+    @classmethod
+    def read(
+        cls,
+        events: Source,
+        items: Source | None = None,
+        *,
+        horizon: Duration | None = None,
+        now: Instant | None = None,
+        min_rating: float | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> "Dataset":
+        """Read a log from files, globs, or a pandas, Polars or Arrow frame.
+
+        Args:
+            events: One row per interaction: user, item, and optionally time and rating.
+            items: One row per item, with its title and genres.
+            horizon: The length of a step, such as "24h". By default, chosen from the log's pace.
+            now: The moment to fit for; later events are left out. By default, just after the last.
+            min_rating: Lower ratings keep an item out of a user's lists, but show no interest.
+            options: Column names, separator and the like, where they are not recognised.
+        """
+        step = None if horizon is None else parse_duration(horizon, "--horizon")
+        moment = None if now is None else parse_instant(now)
+        log = read_events(events, **options)
+        frame, notes = log.frame, log.notes
+        if min_rating is not None:
+            _check_min_rating(frame, min_rating)
+        if moment is not None and "timestamp" in frame.columns:
+            frame = frame.filter((pl.col("timestamp") < moment).fill_null(True))
+            if frame.is_empty():
+                raise InputError(f"no event is before --now ({format_instant(moment)})")
+            if late := log.frame.height - frame.height:
+                notes += (Note(late, f"are at or after {format_instant(moment)}", left_out=True),)
+
+        seen = frame["item_id"].unique()
+        described = read_items(items, **options) if items is not None else None
+        if described is None and log.items is not None:
+            described = log.items.filter(Ids(seen).find(log.items["item_id"]) >= 0)
+        catalogue, matched = _catalogue(seen, described)
+        if not matched:
+            raise InputError(
+                f"no item of the events is in the items file: the events have ids such as "
+                f"{seen.min()!r}, the items file {catalogue.ids.values[-1]!r} (see --item-col)"
+            )
+        user_ids = frame["user_id"].drop_nulls().unique()
+        users = Ids(user_ids.gather(id_order(user_ids)))
+        arrays = EventArrays.of(
+            frame, users.find(frame["user_id"]), catalogue.ids.find(frame["item_id"])
+        )
+        data = cls._arranged(arrays, users, catalogue, moment, step)
+        return replace(data, min_rating=min_rating, notes=notes)
+
+    from_frame = read
+
+    @classmethod
+    def _arranged(
+        cls,
+        events: EventArrays,
+        users: Ids,
+        catalogue: Catalogue,
+        now: int | None,
+        horizon: int | None,
+    ) -> Self:
+        if now is None:
+            now = int(events.times.max(initial=UNDATED)) + 1
+        step = horizon or DAY
+        if horizon is None:
+            dated = events if events.dated.all() else events.select(events.dated)
+            if len(dated.times) and np.ptp(dated.times):
+                step = choose_horizon(dated.items, dated.times)
+        recent, ever = (
+            audiences(events.users, events.items, events.times, since, len(catalogue))
+            for since in (now - step, UNDATED)
+        )
+        order = popular_first(catalogue, recent, ever)
+        events = events._replace(items=inverse(order)[events.items])
+        catalogue = Catalogue(catalogue.frame[order])
+        return cls(events, users, catalogue, now, step, chose_horizon=horizon is None)
+
+    def select(self, rows: Mask, *, now: int | None = None, horizon: int | None = None) -> Self:
+        """The dataset that these events alone would have given, with nothing of the others.
+
+        Items that have no event in it stay if they were published before `now`, or, with no
+        `now`, always.
+        """
+        events = self.events.select(rows)
+        has_user = np.zeros(len(self.users) + 1, np.bool_)  # The last entry is for -1.
+        has_user[events.users] = True
+        has_item = np.full(len(self.catalogue), now is None)
+        has_item[events.items] = True
+        if now is not None:
+            has_item |= (self.catalogue.frame["published"] < now).fill_null(False).to_numpy()
+        user_places = np.cumsum(has_user, dtype=np.int32) - 1
+        user_places[-1] = -1
+        item_places = np.cumsum(has_item, dtype=np.int32) - 1
+        data = self._arranged(
+            events._replace(users=user_places[events.users], items=item_places[events.items]),
+            Ids(self.users.values.filter(has_user[:-1])),
+            Catalogue(self.catalogue.frame.filter(has_item)),
+            now,
+            horizon or self.horizon,
+        )
+        return replace(data, min_rating=self.min_rating, memo=None if self.memo is None else Memo())
+
+    def before(self, cutoff: int, horizon: int | None = None) -> Self:
+        """The dataset as it stood at `cutoff`. Undated events may be later, so they are out."""
+        earlier = self.events.dated & (self.events.times < cutoff)
+        return self.select(earlier, now=cutoff, horizon=horizon)
+
+    def of_users(self, users: Mask) -> Self:
+        """Only these users' events, with every user and item still at the same position."""
+        events = self.events.select(np.append(users, False)[self.events.users])
+        return replace(self, events=events, memo=None if self.memo is None else Memo())
+
+    def remembering(self) -> Self:
+        """The same dataset, keeping what one fit computes and the next can use, for tuning."""
+        return replace(self, memo=Memo())
+
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, reused if the dataset is `remembering`. Do not change what it returns."""
+        return compute() if self.memo is None else self.memo(key, compute)
+
+    @cached_property
+    def state(self) -> State:
+        anonymous, known = self.events.apart()
+        size, times = len(anonymous.users), self.events.times
+        lengths = np.bincount(known.users, minlength=len(self.users))
+        latest = int(times.max(initial=UNDATED))
+        return State(
+            self.users,
+            self.catalogue,
+            Histories.empty(len(self.users)).with_events(lengths, known),
+            Histories.empty(size).with_events(np.ones(size, np.int64), anonymous),
+            start=int(times.min(initial=latest, where=self.events.dated)),
+            latest=latest,
+            now=self.now,
+            horizon=self.horizon,
+            min_rating=self.min_rating,
+        )
+
+    @property
+    def interest(self) -> Histories:
+        """X, the users × items matrix that top-k models learn from."""
+        return self.state.interest
+
+    def summary(self) -> Summary:
+        """How large and how cold the log is. It prints itself."""
+        return Summary.of(self.state, remarks(self.state, self.notes, self.chose_horizon))
+
+    @property
+    def size(self) -> str:
+        events, users, items = len(self.events.users), len(self.users), len(self.catalogue)
+        return f"{events:,} events, {users:,} users, {items:,} items"
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.size})"
+
+
+def _check_min_rating(frame: pl.DataFrame, min_rating: float) -> None:
+    if "rating" not in frame.columns:
+        raise InputError("--min-rating needs a rating column, and the log has none (--rating-col)")
+    if np.isnan(min_rating) or not (frame["rating"] >= min_rating).fill_null(True).any():
+        highest = cast(float, frame["rating"].max())
+        raise InputError(
+            f"no rating reaches --min-rating {min_rating:g}; the highest is {highest:g}"
+        )
+
+
+def _catalogue(seen: pl.Series, described: pl.DataFrame | None) -> tuple[Catalogue, bool]:
+    """The items of the log and of the items file, and whether the two have any in common."""
+    if described is None:
+        return Catalogue(seen.to_frame()), True
+    described = described.with_columns(like(described["item_id"], seen))
+    seen = like(seen, described["item_id"])
+    frame = seen.to_frame().join(
+        described, on="item_id", how="full", coalesce=True, maintain_order="left_right"
+    )
+    return Catalogue(frame), frame.height < len(seen) + described.height

@@ -1,0 +1,85 @@
+"""What each of some users has interacted with."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from b2p.data.events import EventArrays
+from b2p.data.stored import stored
+from b2p.kernels.arrays import Floats, Indices, Longs, Mask, Records, Sparse, offsets_of
+from b2p.kernels.pairs import FACTS, in_rows, merge, take_rows
+
+
+@stored("histories")
+class Histories(NamedTuple):
+    """One row per user and one entry per distinct item, sorted by item: X, with its facts."""
+
+    offsets: Longs
+    items: Indices
+    facts: Records
+
+    @classmethod
+    def empty(cls, rows: int) -> "Histories":
+        return cls(np.zeros(rows + 1, np.int64), np.empty(0, np.int32), np.empty(0, FACTS))
+
+    def with_items(self, items: list[int], time: int) -> "Histories":
+        """The one row gains items that were all seen at one time."""
+        size = len(items)
+        times, ratings = np.full(size, time), np.full(size, np.nan, np.float32)
+        events = np.array([0, size]), np.array(items, np.int32), times, ratings
+        return Histories(*merge(*self, *events))
+
+    def with_events(self, lengths: Longs, events: EventArrays) -> "Histories":
+        """Row r gains the next `lengths[r]` events."""
+        offsets = offsets_of(lengths)
+        return Histories(*merge(*self, offsets, events.items, events.times, events.ratings))
+
+    @property
+    def rows(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Longs:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def first(self) -> Longs:
+        return self.facts["first"]  # type: ignore[return-value]
+
+    @property
+    def last(self) -> Longs:
+        return self.facts["last"]  # type: ignore[return-value]
+
+    @property
+    def counts(self) -> Floats:
+        return self.facts["count"]  # type: ignore[return-value]
+
+    @property
+    def ratings(self) -> Floats:
+        """The latest rating, or NaN."""
+        return self.facts["rating"]  # type: ignore[return-value]
+
+    @property
+    def binary(self) -> Sparse:
+        return Sparse.ones(self.offsets, self.items)
+
+    def take(self, rows: Indices) -> "Histories":
+        """The given rows; -1 is an empty one."""
+        return Histories(*take_rows(self.offsets, self.offsets[1:], self.items, self.facts, rows))
+
+    def count(self, entries: Mask) -> Longs:
+        """How many of each row's entries are marked."""
+        return np.diff(offsets_of(entries)[self.offsets])
+
+    def where(self, entries: Mask) -> "Histories":
+        """The same rows with only the marked entries."""
+        kept = np.flatnonzero(entries)
+        return Histories(offsets_of(entries)[self.offsets], self.items[kept], self.facts.take(kept))
+
+    def shared_with(self, other: "Histories") -> Mask:
+        """Which entries the same row of `other` has too."""
+        return in_rows(self.offsets, self.items, other.offsets, other.items)
+
+    def liked(self, min_rating: float | None) -> "Histories":
+        """The entries that count as interest: all but those rated below `min_rating`."""
+        return self if min_rating is None else self.where(~(self.ratings < np.float32(min_rating)))

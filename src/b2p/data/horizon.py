@@ -1,0 +1,34 @@
+"""Choose the length of a step from a log's pace."""
+
+import numpy as np
+
+from b2p.data.durations import DAY, HOUR, YEAR
+from b2p.kernels.arrays import Indices, Longs
+
+STEPS = (HOUR, DAY, 7 * DAY, 30 * DAY, 90 * DAY, YEAR)
+ENOUGH_EVENTS = 1000  # Fewer in a step, and its counts are mostly noise.
+FEWEST_STEPS = 4
+
+
+def choose_horizon(items: Indices, times: Longs) -> int:
+    """The step over which popularity is steady, lengthened until it holds enough events.
+
+    An item's typical age when it is chosen says how fast the catalogue turns over: hours for
+    news, weeks for programmes. A step is at most a quarter of that, and at most a week unless
+    events are scarce. `times` are the dated ones, and they vary.
+    """
+    start, end = int(times.min()), int(times.max())
+    born = np.full(items.max() + 1, end)
+    np.minimum.at(born, items, times)
+    # Early in a log every item looks young, so only the later half of the events tells.
+    middle = int(np.median(times))
+    later = times >= middle
+    age = np.median(times[later] - born[items[later]])
+    pace = np.count_nonzero(later) / max(end - middle, 1)
+
+    dates_only = not ((times - start) % DAY).any()
+    steps = [step for step in STEPS if step >= DAY or not dates_only]
+    steps = [step for step in steps if step * FEWEST_STEPS <= end - start] or steps[:1]
+    steady = max((step for step in steps if step <= min(age / 4, 7 * DAY)), default=steps[0])
+    full = min((step for step in steps if step * pace >= ENOUGH_EVENTS), default=steps[-1])
+    return max(steady, full)

@@ -1,0 +1,28 @@
+"""Keep what is computed from an object for as long as the object stays as it is."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Call it with a key and a computation. Threads that ask for one key compute it once."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        try:
+            return cast(T, self._values[key])
+        except KeyError:
+            pass
+        with self._lock:
+            if key not in self._values:
+                self._values[key] = compute()
+            return cast(T, self._values[key])
+
+    def clear(self) -> None:
+        self._values.clear()

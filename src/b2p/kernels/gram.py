@@ -1,0 +1,43 @@
+"""Item × item products of the interactions, a row at a time so that each stays in cache."""
+
+import numpy as np
+
+from b2p.kernels.arrays import Floats, Sparse
+from b2p.kernels.compiling import kernel
+
+_TILE = 64
+
+
+@kernel
+def add_product_rows(left: Sparse, right: Sparse, first: int, lower: bool, out: Floats) -> None:
+    """Add the rows of `left @ right` from row `first` on to `out`, as far as it is wide.
+
+    With `lower`, only up to the diagonal. The rows of `right` must be sorted.
+    """
+    sums = np.zeros(out.shape[1], np.float64)  # float32 would stop counting at 2^24 users
+    for at in range(min(len(out), len(left.offsets) - 1 - first)):
+        row = first + at
+        width = min(row + 1, out.shape[1]) if lower else out.shape[1]
+        for p in range(left.offsets[row], left.offsets[row + 1]):
+            inner, weight = left.columns[p], left.values[p]
+            for entry in range(
+                np.uint64(right.offsets[inner]), np.uint64(right.offsets[inner + 1])
+            ):
+                column = np.uint32(right.columns[entry])
+                if column >= width:
+                    break
+                sums[column] += weight * right.values[entry]
+        for target in range(width):
+            out[at, target] += sums[target]
+            sums[target] = 0
+
+
+@kernel
+def mirror_rows(matrix: Floats, start: int, stop: int) -> None:
+    """Complete these rows of a symmetric matrix from its lower triangle."""
+    size = len(matrix)
+    for top in range(start, stop, _TILE):
+        for left in range(top, size, _TILE):
+            for row in range(top, min(top + _TILE, stop)):
+                for column in range(max(left, row + 1), min(left + _TILE, size)):
+                    matrix[row, column] = matrix[column, row]

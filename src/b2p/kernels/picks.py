@@ -1,0 +1,165 @@
+"""Picks: the weighted rows of tables whose sum is a query's scores.
+
+Each term of a scorer is first resolved into picks that hold their row's address. The kernels that
+rank and score then need one compilation, whatever the number and kind of terms. The caller keeps
+the tables alive while it uses the picks.
+"""
+
+import numpy as np
+
+from b2p.kernels.arrays import Floats, Longs, Mask, Records, Sparse
+from b2p.kernels.compiling import inlined, kernel
+from b2p.kernels.lanes import LANES, floats_at, highest, indices_at, load, lowest
+
+PICK = np.dtype(
+    [
+        ("values", np.int64),  # address of the row
+        ("guide", np.int64),  # address of its blocks' bounds if dense, of its columns if sparse
+        ("size", np.int64),  # blocks if dense, entries if sparse
+        ("weight", np.float32),
+        ("term", np.int32),
+    ]
+)
+
+
+@kernel
+def block_extremes(values: Floats, high: Floats, low: Floats) -> None:
+    for row in range(len(values)):
+        address = values[row].ctypes.data
+        for block in range(values.shape[1] // LANES):
+            lanes = load(address, block)
+            high[row, block] = highest(lanes)
+            low[row, block] = lowest(lanes)
+
+
+@kernel
+def pick_dense(
+    values: Floats,
+    high: Floats,
+    low: Floats,
+    rows: Sparse,
+    scale: Floats,
+    spans: Longs,
+    picks: Records,
+) -> None:
+    """Append from `picks[spans[0]]` on; query q's picks end at `spans[q + 1]`."""
+    at = spans[0]
+    for q in range(len(scale)):
+        for p in range(rows.offsets[q], rows.offsets[q + 1] if scale[q] else 0):
+            row, weight = np.int64(rows.columns[p]), scale[q] * rows.values[p]
+            if weight != 0 and 0 <= row < len(values):  # Items may be newer than the table.
+                bounds = high.ctypes.data if weight > 0 else low.ctypes.data
+                picks[at]["values"] = np.int64(values.ctypes.data) + 4 * row * values.shape[1]
+                picks[at]["guide"] = np.int64(bounds) + 4 * row * high.shape[1]
+                picks[at]["size"] = values.shape[1] // LANES
+                picks[at]["weight"] = weight
+                at += 1
+        spans[q + 1] = at
+
+
+@kernel
+def pick_sparse(table: Sparse, rows: Sparse, scale: Floats, spans: Longs, picks: Records) -> None:
+    """As `pick_dense`."""
+    at = spans[0]
+    for q in range(len(scale)):
+        for p in range(rows.offsets[q], rows.offsets[q + 1] if scale[q] else 0):
+            row, weight = rows.columns[p], scale[q] * rows.values[p]
+            if weight != 0 and 0 <= row < len(table.offsets) - 1:
+                start = table.offsets[row]
+                picks[at]["values"] = np.int64(table.values.ctypes.data) + 4 * start
+                picks[at]["guide"] = np.int64(table.columns.ctypes.data) + 4 * start
+                picks[at]["size"] = table.offsets[row + 1] - start
+                picks[at]["weight"] = weight
+                at += 1
+        spans[q + 1] = at
+
+
+@inlined
+def workspace(
+    picks: Records, spans: Longs, sparse: Mask, blocks: int
+) -> tuple[Records, Floats, Floats]:
+    """What `gather` writes to: a query's picks, and a row and its bounds for each sparse term."""
+    longest = count = 0
+    for term in range(len(sparse)):
+        count += sparse[term]
+        most = 0
+        for q in range(spans.shape[1] - 1):
+            most = max(most, spans[term, q + 1] - spans[term, q])
+        longest += most
+    return (
+        np.empty(longest, picks.dtype),
+        np.zeros((count, blocks * LANES), np.float32),
+        np.zeros((count, blocks + LANES), np.float32),
+    )
+
+
+@inlined
+def gather(
+    picks: Records, spans: Longs, sparse: Mask, q: int, own: Records, sums: Floats, high: Floats
+) -> int:
+    """Put query q's picks in `own`, all dense: each sparse term is summed into a row of `sums`."""
+    count = slot = 0
+    for term in range(len(sparse)):
+        start, stop = spans[term, q], spans[term, q + 1]
+        if not sparse[term]:
+            for p in range(start, stop):
+                own[count] = picks[p]
+                own[count]["term"] = term
+                count += 1
+            continue
+        for p in range(start, stop):
+            values, columns = floats_at(picks[p]["values"]), indices_at(picks[p]["guide"])
+            weight = picks[p]["weight"]
+            for entry in range(picks[p]["size"]):
+                column = np.uint32(columns[entry])
+                total = sums[slot, column] + weight * values[entry]
+                sums[slot, column] = total
+                block = column // np.uint32(LANES)
+                high[slot, block] = max(high[slot, block], total)
+        if start < stop:
+            own[count]["values"] = np.int64(sums.ctypes.data) + 4 * slot * sums.shape[1]
+            own[count]["guide"] = np.int64(high.ctypes.data) + 4 * slot * high.shape[1]
+            own[count]["size"] = sums.shape[1] // LANES
+            own[count]["weight"] = 1
+            own[count]["term"] = term
+            count += 1
+        slot += 1
+    return count
+
+
+@inlined
+def release(picks: Records, spans: Longs, sparse: Mask, q: int, sums: Floats, high: Floats) -> None:
+    """Zero what `gather` wrote, at a cost that follows the entries and not the catalogue."""
+    slot = 0
+    for term in range(len(sparse)):
+        if sparse[term]:
+            for p in range(spans[term, q], spans[term, q + 1]):
+                columns = indices_at(picks[p]["guide"])
+                for entry in range(picks[p]["size"]):
+                    column = np.uint32(columns[entry])
+                    sums[slot, column] = 0
+                    high[slot, column // np.uint32(LANES)] = 0
+            slot += 1
+
+
+@inlined
+def part(own: Records, p: int, item: int) -> np.float32:
+    """What one gathered pick adds to an item's score."""
+    if item >= own[p]["size"] * LANES:
+        return np.float32(0)
+    return np.float32(own[p]["weight"] * floats_at(own[p]["values"])[item])
+
+
+@kernel
+def given_scores(picks: Records, spans: Longs, sparse: Mask, blocks: int, given: Sparse) -> Floats:
+    """The score of each entry of `given`, whose row q holds items for query q."""
+    own, sums, high = workspace(picks, spans, sparse, blocks)
+    scores = np.zeros(len(given.columns), np.float32)
+    for q in range(len(given.offsets) - 1):
+        count = gather(picks, spans, sparse, q, own, sums, high)
+        for p in range(count):
+            for entry in range(given.offsets[q], given.offsets[q + 1]):
+                if given.columns[entry] >= 0:
+                    scores[entry] += part(own, p, given.columns[entry])
+        release(picks, spans, sparse, q, sums, high)
+    return scores

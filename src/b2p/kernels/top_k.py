@@ -1,0 +1,121 @@
+"""The one kernel that ranks: sum a query's picks and select from the sums as they appear.
+
+Items go in blocks of 32. The same weighted sum over each row's block maxima bounds every score in
+a block from above, so blocks that cannot reach the list are never read. Rounding is monotonic and
+both sums run in the same order, which makes the bound, and so the list, exact.
+"""
+
+import numpy as np
+
+from b2p.kernels.arrays import Codes, Floats, Indices, Longs, Mask, Records
+from b2p.kernels.compiling import inlined, kernel
+from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
+from b2p.kernels.picks import gather, part, release, workspace
+from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, score_of
+
+
+@inlined
+def _select(
+    own: Records, count: int, open_: Longs, places: Indices, keys: Longs, spill: Floats
+) -> None:
+    blocks = 0
+    for p in range(count):
+        blocks = max(blocks, min(own[p]["size"], len(open_)))
+    floor = np.float32(-np.inf)
+    for group in range((blocks + LANES - 1) // LANES):
+        bounds = repeated(0.0)
+        for p in range(count):
+            if group * LANES < own[p]["size"]:
+                bounds = add_scaled(bounds, own[p]["weight"], load(own[p]["guide"], group))
+        hopeful = at_least(bounds, floor) & ((1 << min(LANES, blocks - group * LANES)) - 1)
+        while hopeful:
+            block = group * LANES + first_bit(hopeful)
+            scores = repeated(0.0)
+            for p in range(count):
+                if block < own[p]["size"]:
+                    scores = add_scaled(scores, own[p]["weight"], load(own[p]["values"], block))
+            # A sum of exactly zero is no evidence: those items wait for the fill.
+            entrants = at_least(scores, floor) & nonzero(scores) & open_[block]
+            store(spill.ctypes.data, 0, scores)
+            while entrants:
+                lane = first_bit(entrants)
+                offer(keys, key_of(spill[lane], places[block * LANES + lane]))
+                entrants &= entrants - 1
+            floor = score_of(keys[0])
+            hopeful &= (hopeful - 1) & at_least(bounds, floor)
+
+
+@inlined
+def _largest_term(own: Records, count: int, item: int) -> int:
+    term = own[0]["term"]
+    if term != own[count - 1]["term"]:
+        largest, total = np.float32(-np.inf), np.float32(0)
+        for p in range(count):
+            total += part(own, p, item)
+            if p + 1 == count or own[p + 1]["term"] != own[p]["term"]:
+                if total > largest and total != 0:
+                    term, largest = own[p]["term"], total
+                total = np.float32(0)
+    return int(term)
+
+
+@inlined
+def _close(open_: Longs, item: int) -> None:
+    open_[item // LANES] &= ~(1 << (item % LANES))
+
+
+@kernel
+def best_items(
+    picks: Records,
+    spans: Longs,
+    sparse: Mask,
+    seen_offsets: Longs,
+    seen: Indices,
+    allowed: Longs,
+    order: Indices,
+    places: Indices,
+    k: int,
+) -> tuple[Indices, Floats, Codes]:
+    """Each query's items (-1 past the list's end), their scores, and the term behind each.
+
+    `allowed` has a bit per item, 32 to an entry. `order` lists the items as ties are broken, and
+    `places` is its inverse. Items with no evidence fill a short list in that order, under the
+    term number that follows the last.
+    """
+    queries = len(seen_offsets) - 1
+    items = np.full((queries, k), -1, np.int32)
+    scores = np.zeros((queries, k), np.float32)
+    terms = np.full((queries, k), len(sparse), np.uint8)
+    own, sums, high = workspace(picks, spans, sparse, len(allowed))
+    open_, keys, spill = allowed.copy(), np.empty(k, np.int64), np.empty(LANES, np.float32)
+    for q in range(queries):
+        count = gather(picks, spans, sparse, q, own, sums, high)
+        for p in range(seen_offsets[q], seen_offsets[q + 1]):
+            _close(open_, seen[p])
+        keys[:] = VACANT
+        _select(own, count, open_, places, keys, spill)
+        best_first(keys)
+        found = 0
+        while found < k and keys[found] != VACANT:
+            item = order[place_of(keys[found])]
+            items[q, found], scores[q, found] = item, score_of(keys[found])
+            terms[q, found] = _largest_term(own, count, item)
+            found += 1
+        if found < k:
+            for at in range(found):
+                _close(open_, items[q, at])
+            scored = found
+            for place in range(len(order)):
+                item = order[place]
+                if open_[item // LANES] >> (item % LANES) & 1:
+                    items[q, found] = item
+                    scores[q, found] = min(0, scores[q, scored - 1]) if scored else 0
+                    found += 1
+                    if found == k:
+                        break
+            for at in range(scored):
+                open_[items[q, at] // LANES] = allowed[items[q, at] // LANES]
+        for p in range(seen_offsets[q], seen_offsets[q + 1]):
+            open_[seen[p] // LANES] = allowed[seen[p] // LANES]
+        release(picks, spans, sparse, q, sums, high)
+    return items, scores, terms

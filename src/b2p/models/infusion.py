@@ -1,0 +1,136 @@
+"""Metadata Infusion (section 4.2, Eq. 2).
+
+⟨XC⟩[u, i] sums, over pairs of u's items other than i, the classes that all three share.
+With V the items × classes matrix and c = XV:
+
+    ⟨XC⟩ = (c∘(c−1)/2) Vᵀ − X ∘ ((c−1) Vᵀ)
+
+The first part has rank M and the second lies on X's own entries, so no users × items matrix is built.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from b2p.data.histories import Histories
+from b2p.data.state import State
+from b2p.data.stored import stored
+from b2p.kernels.arrays import Floats, Sparse
+from b2p.kernels.class_pairs import class_pairs
+from b2p.models.settings import Range, setting
+from b2p.ranking.queries import Queries, Rules
+from b2p.ranking.scorer import Scorer, Term, best_factors
+from b2p.ranking.tables import SparseTable, Table, table_of
+
+Scale = Literal["pairs", "max", "raw"]
+
+
+def kappa_setting(default: float) -> float:
+    return setting(
+        default,
+        "κ, the weight of Metadata Infusion. More trades accuracy for coverage; 0 turns it off.",
+        tune=Range(0.0, 0.5),
+    )
+
+
+def scale_setting() -> Scale:
+    return setting(
+        "pairs",
+        "What a user's row of ⟨XC⟩ is divided by. pairs: their number of pairs of items; "
+        "max: the row's maximum; raw: nothing, and popularity is a raw count too.",
+    )
+
+
+class Factors(NamedTuple):
+    """κ⟨XC⟩ = pairs Vᵀ − own"""
+
+    pairs: Sparse  # users × classes
+    own: Sparse  # users × items, on the entries of X
+
+
+@stored("infusion")
+@dataclass(frozen=True)
+class Infusion(Scorer):
+    kappa: float
+    scale: Scale
+
+    def active(self, state: State) -> bool:
+        return self.kappa > 0 and len(state.catalogue.genres) > 0
+
+    def terms(self, queries: Queries) -> list[Term]:
+        if not self.active(queries.state):
+            return []
+        # The second part touches only the user's own items, which most lists leave out.
+        return self._parts(queries)[: 2 if queries.rules.repeats else 1]
+
+    def factors(self, state: State, x: Histories) -> Factors:
+        nobody = np.full(x.rows, -1, np.int32)
+        (_, _, pairs, scale), (_, _, own, _) = self._parts(Queries(state, nobody, x, x, Rules()))
+        assert scale is not None
+        return Factors(_rows_times(pairs, scale), _rows_times(own, -scale))
+
+    def _parts(self, queries: Queries) -> list[Term]:
+        state, x = queries.state, queries.interest
+        catalogue = state.catalogue
+        offsets, classes, pairs, own = class_pairs(
+            x.offsets, x.items, catalogue.classes, len(catalogue.genres)
+        )
+        weights = np.full(queries.size, self.kappa, np.float32)
+        if self.scale == "pairs":
+            n = x.lengths
+            weights /= np.maximum(n * (n - 1) // 2, 1)
+        parts = [
+            Term("infusion", members(state), Sparse(offsets, classes, pairs)),
+            Term("infusion", identity(state), Sparse(x.offsets, x.items, -own)),
+        ]
+        if self.scale == "max":
+            weights = best_factors(parts, queries, weights, seen=True)
+        return [part.times(weights) for part in parts]
+
+
+@stored("infused")
+@dataclass(frozen=True, eq=False)
+class Infused(Scorer):
+    """scores + κ⟨XC⟩. With `rescale`, the scores are first scaled to a best unseen item of 1."""
+
+    scorer: Scorer
+    infusion: Scorer
+    rescale: bool = False
+
+    def terms(self, queries: Queries) -> list[Term]:
+        terms, infusion = self.scorer.terms(queries), self.infusion.terms(queries)
+        if self.rescale and infusion:
+            factors = best_factors(terms, queries, np.ones(queries.size, np.float32))
+            terms = [term.times(factors) for term in terms]
+        return terms + infusion
+
+    def likeness(self, queries: Queries) -> list[Term]:
+        return self.scorer.likeness(queries)
+
+    def batch_size(self, items: int) -> int:
+        return self.scorer.batch_size(items)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.scorer.notes
+
+
+def members(state: State) -> Table:
+    """Vᵀ: a row for each class."""
+    catalogue = state.catalogue
+    return catalogue.derived(
+        "members", lambda: table_of(catalogue.classes.transposed(len(catalogue.genres)))
+    )
+
+
+def identity(state: State) -> Table:
+    """The table through which a term scores a query's own items."""
+    size = len(state.catalogue)
+    return state.catalogue.derived(
+        "identity", lambda: SparseTable(Sparse.one_per_row(np.arange(size, dtype=np.int32)))
+    )
+
+
+def _rows_times(matrix: Sparse, factors: Floats) -> Sparse:
+    return matrix._replace(values=matrix.values * np.repeat(factors, matrix.lengths))

@@ -1,0 +1,26 @@
+"""The scorer of models that give everyone the same ranking."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from b2p.data.state import State
+from b2p.kernels.arrays import Sparse
+from b2p.ranking.queries import Queries
+from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.tables import DenseTable
+
+
+class ItemVector(Scorer):
+    """A subclass is hashable, since it is the key under which the state keeps its vector."""
+
+    source: ClassVar[str]
+
+    @abstractmethod
+    def vector(self, state: State) -> NDArray[Any]: ...
+
+    def terms(self, queries: Queries) -> list[Term]:
+        table = queries.state.derived(self, lambda: DenseTable.of(self.vector(queries.state)))
+        return [Term(self.source, table, Sparse.one_per_row(np.zeros(queries.size, np.int32)))]

@@ -1,0 +1,49 @@
+"""Who is asking, and what they may be shown."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from b2p.data.histories import Histories
+from b2p.data.state import State
+from b2p.kernels.arrays import Indices, Longs, Mask
+from b2p.kernels.lanes import LANES, blocks_for
+
+
+class Rules(NamedTuple):
+    """What may be listed. Rules select among scores and never change one."""
+
+    repeats: bool = False
+    allowed: Longs | None = None  # `item_bits` of the items that may be listed; None for all
+
+
+class Queries(NamedTuple):
+    """A row per request. A new user is an empty row, so cold start is no special case."""
+
+    state: State
+    users: Indices  # positions, or -1
+    seen: Histories
+    interest: Histories  # `seen`, less what was rated too low
+    rules: Rules
+
+    @classmethod
+    def of(cls, state: State, users: Indices, seen: Histories, rules: Rules) -> "Queries":
+        return cls(state, users, seen, seen.liked(state.min_rating), rules)
+
+    @classmethod
+    def of_users(cls, state: State, users: Indices, rules: Rules = Rules()) -> "Queries":  # noqa: B008
+        return cls.of(state, users, state.histories.take(users), rules)
+
+    @property
+    def size(self) -> int:
+        return len(self.users)
+
+    def under(self, rules: Rules) -> "Queries":
+        return self._replace(rules=rules)
+
+
+def item_bits(items: Mask) -> Longs:
+    """A bit for each item, a block to an entry."""
+    whole = np.zeros(blocks_for(len(items)) * LANES, np.bool_)
+    whole[: len(items)] = items
+    return np.packbits(whole, bitorder="little").view(f"<u{LANES // 8}").astype(np.int64)

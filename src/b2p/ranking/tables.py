@@ -1,0 +1,86 @@
+"""Tables: matrices with a column per item, whose rows scorers add up.
+
+A table may be narrower than the catalogue. It then says nothing of the later items.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from b2p.data.stored import stored
+from b2p.kernels.arrays import Floats, Longs, Records, Sparse, aligned_zeros
+from b2p.kernels.lanes import LANES, blocks_for
+from b2p.kernels.picks import block_extremes, pick_dense, pick_sparse
+
+_DENSE_CELLS = 2**23  # Up to here, adding a whole row beats scattering its entries.
+
+
+def padded(width: int) -> int:
+    """The width that a dense table needs for so many items."""
+    return blocks_for(width) * LANES
+
+
+def padded_copy(rows: NDArray[Any]) -> Floats:
+    values = aligned_zeros(len(rows), padded(rows.shape[1]))
+    values[:, : rows.shape[1]] = rows
+    return values
+
+
+@stored("dense table")
+@dataclass(frozen=True, eq=False)
+class DenseTable:
+    values: Floats
+
+    def __post_init__(self) -> None:
+        # Kernels read these rows by address.
+        values = self.values
+        if values.dtype != np.float32 or not values.flags.c_contiguous or values.shape[1] % LANES:
+            raise ValueError("a dense table is contiguous float32, of padded width")
+        self._extremes  # noqa: B018  Now, since racing threads would free each other's.
+
+    @classmethod
+    def of(cls, rows: NDArray[Any]) -> "DenseTable":
+        """From any matrix, or one row."""
+        return cls(padded_copy(np.atleast_2d(rows)))
+
+    @cached_property
+    def _extremes(self) -> tuple[Floats, Floats]:
+        shape = len(self.values), padded(self.values.shape[1] // LANES)
+        high, low = aligned_zeros(*shape), aligned_zeros(*shape)
+        block_extremes(self.values, high, low)
+        return high, low
+
+    def pick(self, rows: Sparse, scale: Floats, spans: Longs, picks: Records) -> None:
+        pick_dense(self.values, *self._extremes, rows, scale, spans, picks)
+
+
+@stored("sparse table")
+@dataclass(frozen=True, eq=False)
+class SparseTable:
+    matrix: Sparse
+
+    def __post_init__(self) -> None:
+        self.matrix.check()
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.matrix.columns.max(initial=-1)) + 1
+
+    def pick(self, rows: Sparse, scale: Floats, spans: Longs, picks: Records) -> None:
+        pick_sparse(self.matrix, rows, scale, spans, picks)
+
+
+Table = DenseTable | SparseTable
+
+
+def table_of(matrix: Sparse) -> Table:
+    """Whichever kind ranks quicker. A row must not repeat a column."""
+    table, rows = SparseTable(matrix), len(matrix.offsets) - 1
+    if rows * table.width > _DENSE_CELLS:
+        return table
+    values = aligned_zeros(rows, padded(table.width))
+    values[np.repeat(np.arange(rows), matrix.lengths), matrix.columns] = matrix.values
+    return DenseTable(values)

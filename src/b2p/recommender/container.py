@@ -1,0 +1,102 @@
+"""The bytes of a model file: a preamble, JSON, then raw arrays that can be memory-mapped.
+
+    magic (8)  version (u64)  JSON's length (u64)  JSON's checksum (u64)  JSON  arrays
+
+Numbers are little-endian and checksums are XXH3. Each array starts on a multiple of 64 bytes.
+"""
+
+import mmap
+import struct
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest as checksum
+
+from b2p.data.writing import Target, replacing
+from b2p.errors import InputError
+from b2p.kernels.arrays import CACHE_LINE
+from b2p.kernels.pairs import FACTS
+
+MAGIC = b"\x89B2P\r\n\x1a\n"
+VERSION = 1
+
+_PREAMBLE = struct.Struct("<8sQQQ")
+_DTYPES = {
+    name: np.dtype(name) for name in ("bool", "uint8", "int32", "int64", "float32", "float64")
+}
+_DTYPES["facts"] = FACTS
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+class _Entry(msgspec.Struct):
+    dtype: str
+    shape: tuple[int, ...]
+    offset: int  # from the first array
+    checksum: int
+
+
+class _Header(msgspec.Struct):
+    content: Any
+    arrays: list[_Entry]
+
+
+def write_container(target: Target, content: object, arrays: list[NDArray[Any]]) -> None:
+    blobs = [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data for array in arrays]
+    entries, offset = [], 0
+    for array, blob in zip(arrays, blobs, strict=True):
+        entries.append(_Entry(_NAMES[array.dtype], array.shape, offset, checksum(blob)))
+        offset = _aligned(offset + len(blob))
+    header = msgspec.json.encode(_Header(content, entries))
+    with replacing(target) as file:
+        file.write(_PREAMBLE.pack(MAGIC, VERSION, len(header), checksum(header)) + header)
+        for blob in blobs:
+            file.write(bytes(_aligned(file.tell()) - file.tell()))
+            file.write(blob)
+
+
+def is_container(source: Target) -> bool:
+    if not (path := Path(source)).is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+def read_container(source: Target) -> tuple[Any, list[NDArray[Any]]]:
+    """The JSON's content, and the arrays. Raises ValueError if the file is damaged."""
+    try:
+        with Path(source).expanduser().open("rb") as file:
+            preamble = file.read(_PREAMBLE.size)
+            if not preamble.startswith(MAGIC):
+                raise InputError(f"{source} is not a b2p model file; `b2p fit` makes one")
+            # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
+            mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}") from error
+    _, version, length, expected = _PREAMBLE.unpack(preamble.ljust(_PREAMBLE.size, b"\0"))
+    if version > VERSION:
+        raise InputError(
+            f"{source} has model format {version}, and this b2p reads up to {VERSION}; upgrade b2p"
+        )
+    header = msgspec.json.decode(_verified(mapped, _PREAMBLE.size, length, expected), type=_Header)
+    base, arrays = _aligned(_PREAMBLE.size + length), []
+    for entry in header.arrays:
+        dtype = _DTYPES[entry.dtype]
+        size = dtype.itemsize * int(np.prod(entry.shape))
+        blob = _verified(mapped, base + entry.offset, size, entry.checksum)
+        arrays.append(np.frombuffer(blob, dtype).reshape(entry.shape))
+    return header.content, arrays
+
+
+def _verified(mapped: memoryview, start: int, size: int, expected: int) -> memoryview:
+    if start + size > len(mapped):
+        raise ValueError("it is cut short")
+    if checksum(blob := mapped[start : start + size]) != expected:
+        raise ValueError("a checksum does not match")
+    return blob
+
+
+def _aligned(offset: int) -> int:
+    return offset + -offset % CACHE_LINE
