@@ -26,8 +26,8 @@ class Histories(NamedTuple):
         """The one row gains items that were all seen at one time."""
         size = len(items)
         times, ratings = np.full(size, time), np.full(size, np.nan, np.float32)
-        events = np.array([0, size]), np.array(items, np.int32), times, ratings
-        return Histories(*merge(*self, *events))
+        offsets = np.array([0, size], np.int64)
+        return Histories(*merge(*self, offsets, np.array(items, np.int32), times, ratings))
 
     def with_events(self, lengths: Longs, events: EventArrays) -> "Histories":
         """Row r gains the next `lengths[r]` events."""
@@ -44,20 +44,20 @@ class Histories(NamedTuple):
 
     @property
     def first(self) -> Longs:
-        return self.facts["first"]  # type: ignore[return-value]
+        return self.facts["first"]
 
     @property
     def last(self) -> Longs:
-        return self.facts["last"]  # type: ignore[return-value]
+        return self.facts["last"]
 
     @property
     def counts(self) -> Floats:
-        return self.facts["count"]  # type: ignore[return-value]
+        return self.facts["count"]
 
     @property
     def ratings(self) -> Floats:
         """The latest rating, or NaN."""
-        return self.facts["rating"]  # type: ignore[return-value]
+        return self.facts["rating"]
 
     @property
     def binary(self) -> Sparse:
@@ -67,7 +67,7 @@ class Histories(NamedTuple):
         """The given rows; -1 is an empty one."""
         return Histories(*take_rows(self.offsets, self.offsets[1:], self.items, self.facts, rows))
 
-    def count(self, entries: Mask) -> Longs:
+    def marked(self, entries: Mask) -> Longs:
         """How many of each row's entries are marked."""
         return np.diff(offsets_of(entries)[self.offsets])
 

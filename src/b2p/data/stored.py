@@ -11,7 +11,7 @@ STORED: dict[str, type[Any]] = {"sparse": Sparse}
 
 
 def stored(tag: str) -> Callable[[C], C]:
-    """Let a dataclass or named tuple be saved under `tag`. The tag and the field names are file format."""
+    """Let a dataclass or named tuple be saved. The tag and its field names are file format."""
 
     def register(cls: C) -> C:
         STORED[tag] = cls

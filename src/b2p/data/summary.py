@@ -118,7 +118,7 @@ def _steps(state: State) -> tuple[Step, ...]:
     for part in (x, state.anonymous):
         np.minimum.at(born, part.items, part.first)
     earliest = state.now - STEPS_SHOWN * state.horizon
-    x = x.take(np.flatnonzero(x.count(x.last >= earliest)).astype(np.int32))
+    x = x.take(np.flatnonzero(x.marked(x.last >= earliest)).astype(np.int32))
     for start in range(earliest, state.now, state.horizon):
         if start > state.start:
             steps.append(_step(x, born >= start, start, start + state.horizon))
@@ -127,8 +127,8 @@ def _steps(state: State) -> tuple[Step, ...]:
 
 def _step(x: Histories, new_item: Mask, start: int, stop: int) -> Step:
     inside = ((x.first >= start) & (x.first < stop)) | ((x.last >= start) & (x.last < stop))
-    active = x.count(inside) > 0
-    new_users = np.count_nonzero(active & (x.count(x.first < start) == 0))
+    active = x.marked(inside) > 0
+    new_users = np.count_nonzero(active & (x.marked(x.first < start) == 0))
     counts = np.bincount(x.items[inside], minlength=len(new_item))
     users, items = int(np.count_nonzero(active)), int(np.count_nonzero(counts))
     return Step(

@@ -79,7 +79,7 @@ def write_table(frames: pl.DataFrame | Iterator[pl.DataFrame], target: Target) -
         elif suffix == ".parquet":
             table.sink_parquet(file)
         elif suffix == ".json":
-            table.collect().write_json(file)
+            file.write(table.collect().write_json().encode())
         else:
             _write_sheet(_flat(table).head(_SHEET_ROWS + 1).collect(), file)
 

@@ -50,10 +50,9 @@ class Sparse(NamedTuple):
 
     def check(self) -> None:
         """Raise unless kernels, which trust their indices, can read this safely."""
-        kinds = (np.int64, np.int32, np.float32)
+        kinds = (self.offsets, np.int64), (self.columns, np.int32), (self.values, np.float32)
         if not (
-            all(a.dtype == kind and a.ndim == 1 for a, kind in zip(self, kinds, strict=True))
-            and all(array.flags.c_contiguous for array in self)
+            all(a.dtype == kind and a.ndim == 1 and a.flags.c_contiguous for a, kind in kinds)
             and self.offsets[0] == 0
             and self.offsets[-1] == len(self.columns) == len(self.values)
             and min(self.lengths.min(initial=0), self.columns.min(initial=0)) >= 0

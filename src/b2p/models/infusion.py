@@ -5,7 +5,7 @@ With V the items × classes matrix and c = XV:
 
     ⟨XC⟩ = (c∘(c−1)/2) Vᵀ − X ∘ ((c−1) Vᵀ)
 
-The first part has rank M and the second lies on X's own entries, so no users × items matrix is built.
+The first part has rank M and the second lies on X's own entries, so neither is users × items.
 """
 
 from dataclasses import dataclass

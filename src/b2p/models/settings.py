@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -60,7 +60,7 @@ def setting(
 ) -> T:
     """Declare a field of a model."""
     metadata = {"setting": Setting(help, at_least, at_most, tune)}
-    return cast(T, dataclasses.field(default=default, metadata=metadata))
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 def span_length(span: Span, horizon: int) -> int:

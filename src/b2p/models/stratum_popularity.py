@@ -53,9 +53,9 @@ class LastStep(NamedTuple):
     @classmethod
     def of(cls, state: State) -> "LastStep":
         everyone, start = state.interest, state.step_start
-        users = np.flatnonzero(everyone.count(everyone.last >= start)).astype(np.int32)
+        users = np.flatnonzero(everyone.marked(everyone.last >= start)).astype(np.int32)
         active = everyone.take(users)
-        strata, rows = np.unique(active.count(active.first < start), return_inverse=True)
+        strata, rows = np.unique(active.marked(active.first < start), return_inverse=True)
         return cls(active.where(active.last >= start), strata, rows.astype(np.int32))
 
 

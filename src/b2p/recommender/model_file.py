@@ -57,8 +57,8 @@ def load(source: Target) -> Fitted:
             Catalogue(parts["items"]),
             parts["histories"],
             parts["anonymous"],
-            *(int(parts[name]) for name in _CLOCK),
             min_rating=parts["min_rating"],
+            **{name: parts[name] for name in _CLOCK},
         )
         _check(state.histories, len(state.users), len(state.catalogue))
         _check(state.anonymous, state.anonymous.rows, len(state.catalogue))

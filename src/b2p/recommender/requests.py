@@ -58,7 +58,7 @@ def asked_users(state: State, users: SomeIds | None) -> pl.Series:
     if users is None:
         return state.users.values
     if hasattr(users, "dtype") and getattr(users, "ndim", 1) == 1 and users.dtype != object:
-        ids = clean_ids(pl.Series(users))
+        ids = clean_ids(pl.Series(values=_each(users)))
     else:
         ids = ids_from(_each(users))
     if ids.has_nulls():
