@@ -35,6 +35,7 @@ PAIRS = [("u1", "007"), ("NA", "7")]
         "user_id,item_id,x,x\nu1,007,a,b\nNA,7,c,d\n",
         "user_id,item_id,^.*$,*\nu1,007,a,b\nNA,7,c,d\n",
         "u1::007\nNA::7\n",
+        "\ufeffuser_id,item_id\nu1,007\n\ufeffuser_id,item_id\nNA,7\n",
     ],
 )
 def test_dialects_and_layouts(write, text):

@@ -15,6 +15,7 @@ ROW = {"user_id": "1", "item_id": "2", "timestamp": 1_710_685_800_000_000, "rati
         ("user,item,rating,Date,Time\n1,2,4,17/03/2024,14:30", {}),
         ("user,item,rating,event_date,event_time\n1,2,4,2024-03-17,2024-03-17 14:30", {}),
         ("user;item;rating;time\n1;2;4,0;1710685800", {}),
+        ("user,item,rating,Datum\n1,2,4,17.03.2024 14:30", {}),
         ("1\t2\t4\t1710685800", {}),
         ("1,2,2024-03-17T14:30Z,4", {}),
         ("2,1,4,1710685800", {"user_col": "2", "item_col": "1"}),

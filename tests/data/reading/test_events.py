@@ -102,3 +102,9 @@ def test_a_shops_daily_exports(shared):
     assert events.frame.height == 49_528
     assert [(note.rows, note.left_out) for note in events.notes] == [(802, True), (10_706, False)]
     assert events.items.height == events.frame["item_id"].n_unique()
+
+
+def test_ids_that_a_spreadsheet_rounded_are_noted(write):
+    [note] = read_events(write("user,item\n1,2\n1,9.78031E+12\n")).notes
+    assert note.reason.startswith("have item ids that a spreadsheet rounded")
+    assert note.reason.endswith("(events.csv line 3)")

@@ -3,6 +3,7 @@ import sys
 
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from b2p.data.reading import read_events, read_items
@@ -64,3 +65,15 @@ def test_parquet_imports_nothing_heavy(tmp_path):
         "assert not {'duckdb', 'chardet', 'fastexcel', 'pandas', 'pyarrow'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pa.table])
+def test_a_fixed_offset_under_an_unknown_name(convert):
+    when = pd.to_datetime(["2024-03-17 20:00+05:30"])
+    frame = convert(pd.DataFrame({"user": [1], "item": [2], "when": when}))
+    assert read_events(frame).frame.rows() == [(1, 2, 1_710_685_800_000_000)]
+
+
+def test_pandas_periods():
+    frame = pd.DataFrame({"user": [1], "item": [2], "date": [pd.Period("1970-01-02")]})
+    assert read_events(frame).frame["timestamp"][0] == 86_400_000_000

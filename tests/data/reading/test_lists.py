@@ -59,3 +59,9 @@ def test_a_bare_number_is_not_guessed_to_be_a_rank(write):
 def test_ids_across_one_line_are_refused(write):
     with pytest.raises(InputError, match="one user a line"):
         read_ids(write("1,2,3\n"), "user")
+
+
+def test_ids_that_hold_a_separator(write):
+    assert read_ids(write("user_id\nsso|1\nsso|2\n"), "user").to_list() == ["sso|1", "sso|2"]
+    with pytest.raises(InputError, match="need a header"):
+        read_ids(write("sso|1\nsso|2\n"), "user")

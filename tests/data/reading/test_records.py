@@ -28,3 +28,9 @@ def test_genres_as_lists(write):
 def test_faults_are_placed(write, text, message):
     with pytest.raises(InputError, match=message):
         read_events(write(text))
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_records_in_a_wrapper(write, gap):
+    text = "{" + gap + '"events": [{"user": 1, "item": 2}, {"user": 3, "item": 4}]}'
+    assert read_events(write(text)).frame.rows() == [(1, 2), (3, 4)]

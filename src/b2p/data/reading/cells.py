@@ -25,6 +25,8 @@ def as_text(column: pl.Series) -> pl.Series:
     elif column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
         texts = [None if value is None else str(value) for value in column.to_list()]
         column = pl.Series(column.name, texts, pl.String)
+    elif column.dtype.is_float():
+        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = column.cast(pl.String).str.strip_chars()
     return text.replace("", None) if (text == "").any() else text
 

@@ -55,9 +55,10 @@ def free_columns(table: Table, found: dict[str, str]) -> dict[str, list[str]]:
 def require(table: Table, found: dict[str, str], *roles: str) -> None:
     for role in roles:
         if role not in found:
-            raise InputError(
-                f"{table.name} has no {role} column; {_has(table)}; name one with --{role}-col"
-            )
+            fix = f"name one with --{role}-col"
+            if len(table.columns) == 1 and table.unit == "line":
+                fix += ", or the separator with --sep"
+            raise InputError(f"{table.name} has no {role} column; {_has(table)}; {fix}")
     if len({found[role] for role in roles}) < len(roles):
         raise InputError(f"{table.name}: the {' and the '.join(roles)} need different columns")
 

@@ -15,7 +15,7 @@ def to_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     # ASCII is UTF-8 already, unless the zeros of UTF-16 are among it.
     if encoding or not data.isascii() or b"\0" in data[:4]:
         data = _decode(name, data, encoding or _detect(name, data)).encode()
-    data = data.removeprefix(codecs.BOM_UTF8)
+        data = data.replace(codecs.BOM_UTF8, b"")  # Files joined end to end have several.
     return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 

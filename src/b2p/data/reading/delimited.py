@@ -74,7 +74,7 @@ def delimited_table(
                     )
             return data_rows(cells.drop(_SURPLUS), grid, layout)
 
-    table = Table(name, layout.columns, load, locate, "line", layout.first_rows)
+    table = Table(name, layout.columns, load, locate, "line", layout.first_rows, layout.dated)
     return table
 
 

@@ -16,7 +16,9 @@ _TIME_LIKE = re.compile(
     r"[ _](at|ts)$|ed[ _]on$|(?-i:[a-z](At|Date))$|(^|[ _])date([ _]|$)|timestamp|datetime",
     re.IGNORECASE,
 )
-_NOT_OF_THE_EVENT = re.compile(r"birth|sign.?up|regist|join|releas|publi|expir", re.IGNORECASE)
+_NOT_OF_THE_EVENT = re.compile(
+    r"birth|dob|since|sign.?up|regist|join|releas|publi|expir", re.IGNORECASE
+)
 
 
 def event_columns(table: Table, options: ReadOptions) -> dict[str, str]:
@@ -35,7 +37,8 @@ def event_columns(table: Table, options: ReadOptions) -> dict[str, str]:
 
     free = [column for column in table.columns if column not in found.values()]
     if "time" not in found:
-        likely = [c for c in free if _TIME_LIKE.search(c) and not _NOT_OF_THE_EVENT.search(c)]
+        possible = [column for column in free if not _NOT_OF_THE_EVENT.search(column)]
+        likely = [c for c in possible if c in table.dated or _TIME_LIKE.search(c)]
         if len(likely) > 1:
             names = " or ".join(map(repr, likely))
             raise InputError(f"{table.name}: the time could be {names}; choose with --time-col")

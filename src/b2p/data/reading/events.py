@@ -42,6 +42,7 @@ def read_events(source: Source, **options: Unpack[ReadOptions]) -> Events:
         reasons = " or ".join(note.reason for note in rows.notes)
         raise InputError(f"{rows.name} has no usable events: all rows {reasons}")
     rows.note(rows.frame["user"].is_null(), "have no user")
+    _note_rounded_ids(rows)
     if "time" in rows.frame:
         _read_times(rows, options.get("date_order"))
     if "rating" in rows.frame:
@@ -64,6 +65,16 @@ def _note_guessed_columns(rows: Rows, options: ReadOptions) -> None:
         guess = ", ".join(f"{role} {position}" for role, position in columns)
         reason = f"have no header, so their columns are taken as {guess}"
         rows.notes.append(Note(rows.count_from(bare), reason, left_out=False))
+
+
+def _note_rounded_ids(rows: Rows) -> None:
+    """Spreadsheets save a long number as 9.0072E+15, which merges ids beyond repair."""
+    if any(table.unit == "line" for table in rows.tables):
+        for role in ("user", "item"):
+            ids = rows.frame[role]
+            if ids.dtype == pl.String and ids.str.contains("E+", literal=True).any():
+                rounded = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$")
+                rows.note(rounded, f"have {role} ids that a spreadsheet rounded, like 9.1E+15")
 
 
 def _read_times(rows: Rows, date_order: str | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
+from b2p.data.reading.dates import is_date
 from b2p.data.reading.spellings import name_key
 
 HEAD_ROWS = 60
@@ -18,6 +19,7 @@ class Layout:
     start: int  # The first row of data.
     columns: list[str]
     first_rows: list[list[str]] | None  # As in `Table`.
+    dated: list[str]
     recognised: int = 0
 
 
@@ -34,21 +36,25 @@ def find_layout(head: Sequence[Sequence[str]], known: Mapping[str, bool]) -> Lay
 
     def recognised(at: int) -> int:
         found = {key for key in map(name_key, rows[at]) if key in known}
-        if any(known[key] for key in found):
-            return len(found)
-        # "Movie" or "time" can also be a value, so a row needs more than that to be the header.
         wordy = not any(map(_is_number_or_date, rows[at]))
-        return len(found) if wordy and (at == top or len(found) > 1) else 0
+        # "Movie" or "time" can also be a value, so a row needs two signs of being the header.
+        signs = any(known[key] for key in found) + wordy + (at == top or len(found) > 1)
+        return len(found) if signs >= 2 else 0
 
-    best = max(rows, key=recognised)
-    if count := recognised(best):
-        return Layout(best + 1, _distinct(rows[best]), None, count)
+    def below_header(at: int) -> Layout:
+        columns = _distinct(rows[at])
+        first = next((row for other, row in rows.items() if other > at), [])
+        dated = [name for name, cell in zip(columns, first, strict=False) if is_date(cell)]
+        return Layout(at + 1, columns, None, dated, recognised(at))
+
+    if recognised(best := max(rows, key=recognised)):
+        return below_header(best)
     body = [row for at, row in plain.items() if at >= top]
     if _differs_from_body(body[0], body[1:]):
-        return Layout(top + 1, _distinct(body[0]), None)
+        return below_header(top)
     width = median_high(len(row) for row in body)
     first_rows = [(row + [""] * width)[:width] for row in body]
-    return Layout(top, [str(position + 1) for position in range(width)], first_rows)
+    return Layout(top, [str(position + 1) for position in range(width)], first_rows, [])
 
 
 def _filled(row: Sequence[str]) -> int:

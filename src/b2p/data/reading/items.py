@@ -7,6 +7,7 @@ import polars as pl
 from b2p.data.reading.cells import as_text
 from b2p.data.reading.columns import fill_by_position, find_columns, free_columns, require
 from b2p.data.reading.dates import is_date
+from b2p.data.reading.genres import split_genres
 from b2p.data.reading.options import ReadOptions
 from b2p.data.reading.rows import Rows
 from b2p.data.reading.sources import Source, open_tables
@@ -18,7 +19,6 @@ from b2p.errors import InputError
 _ROLES = ("item", "id", "title", "genres", "published")
 # Beside an `id`, such a column holds names.
 _NAMED_THINGS = ("movie", "film", "book", "song", "track", "show", "product", "artist", "game")
-_NO_GENRE = ["", "(no genres listed)", "\\N"]
 
 
 def read_items(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
@@ -39,6 +39,7 @@ def read_items(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
 
 def merge_items(rows: pl.DataFrame) -> pl.DataFrame:
     """One row for each `item`, with all of its genres and the first value of everything else."""
+    listed = "genres" in rows and rows["genres"].dtype.is_nested()
     blank = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
     rows = rows.with_columns(
         title=as_text(rows.get_column("title", default=blank)),
@@ -48,24 +49,11 @@ def merge_items(rows: pl.DataFrame) -> pl.DataFrame:
         pl.exclude("genres").drop_nulls().first(),
         pl.col("genres").drop_nulls().unique(maintain_order=True),
     )
-    genre = pl.element().str.strip_chars().str.normalize("NFC")
     return items.select(
         item_id="item",
         title=pl.col("title").str.normalize("NFC"),
-        genres=pl.col("genres")
-        .list.eval(_as_bars(pl.element()))
-        .list.join("|")
-        .str.split("|")
-        .list.eval(genre.filter(~genre.is_in(_NO_GENRE)))
-        .list.unique(maintain_order=True),
+        genres=split_genres(items["genres"], listed=listed),
     ).hstack(items.drop("item", "title", "genres"))
-
-
-def _as_bars(genres: pl.Expr) -> pl.Expr:
-    """`a|b` for a list that was printed into a cell, as pandas saves one: ['a', 'b']."""
-    listed = genres.str.replace_all(r"""^\[['"]?|['"]?\]$""", "")
-    listed = listed.str.replace_all(r"""['"],?\s*['"]""", "|")
-    return pl.when(genres.str.contains(r"""^\[(['"].*['"])?\]$""")).then(listed).otherwise(genres)
 
 
 def _published(column: pl.Series, date_order: str | None) -> pl.Series:

@@ -25,6 +25,8 @@ def read_ids(
             found[role] = other
         elif role not in found and len(table.first_rows or ()) == 1:
             raise InputError(f"{table.name} has one line of several fields; give one {role} a line")
+        elif role not in found and _is_split_id(table):
+            raise InputError(f"{table.name}: ids that hold a separator need a header, {role}_id")
         fill_by_position(table, found, (role,))
         require(table, found, role)
         return {role: found[role]}
@@ -74,3 +76,8 @@ def _only_column(table: Table, role: str) -> str | None:
     other = SPELLINGS["item" if role == "user" else "user"]
     only = len(table.columns) == 1 and name_key(table.columns[0]) not in other
     return table.columns[0] if only else None
+
+
+def _is_split_id(table: Table) -> bool:
+    """Whether two bare columns look like the halves of ids such as `auth0|12`."""
+    return len(table.columns) == 2 and len({row[0] for row in table.first_rows or ()}) == 1

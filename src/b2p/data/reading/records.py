@@ -16,19 +16,22 @@ is_json = re.compile(rb'\s*(?:[#/`][^\n]*\n\s*){0,20}(\{\s*"|\[\s*[{\]])').match
 
 
 def json_table(name: str, data: bytes) -> Table:
-    is_array = re.match(rb"\s*\[", data) is not None
+    is_document = re.match(rb"\s*(\[|\{\s*\n)", data) is not None
     with refusing(f"{name} is not a list of JSON objects"):
         try:
-            read = pl.read_json if is_array else pl.read_ndjson
+            read = pl.read_json if is_document else pl.read_ndjson
             frame = read(data, infer_schema_length=None)
         except pl.exceptions.PolarsError:
             # Polars does not say where the fault is.
-            _check_syntax(name, [(1, data)] if is_array else _lines(data))
+            _check_syntax(name, [(1, data)] if is_document else _lines(data))
             raise
+        lists = [c for c in frame if isinstance(c.dtype, pl.List) and c.dtype.inner == pl.Struct]
+        if frame.width == frame.height == len(lists) == 1:  # A wrapper: {"events": [...]}.
+            frame, is_document = lists[0][0].struct.unnest(), True
     if frame.is_empty():
         raise InputError(f"{name} is empty")
     table = polars_table(name, frame.lazy())
-    if is_array:
+    if is_document:
         return replace(table, unit="record")
 
     def locate(rows: Sequence[int]) -> list[int]:

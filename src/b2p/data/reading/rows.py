@@ -83,8 +83,8 @@ def _load(table: Table, columns: Mapping[str, str]) -> pl.DataFrame:
         # Cleaning text ids costs as much as loading them, and takes one core for each column.
         with ThreadPoolExecutor() as pool:
             by_role.update(zip(ids, pool.map(clean_ids, [by_role[r] for r in ids]), strict=True))
-    except InputError as error:
-        raise InputError(f"{table.name}: {error}") from None
+    except (InputError, pl.exceptions.ComputeError) as error:
+        raise InputError(f"{table.name}: {error}".partition("\n")[0]) from None
     return pl.DataFrame(by_role).with_columns(loaded[ROW])
 
 

@@ -26,6 +26,8 @@ class Table:
     unit: str = "row"
     # Set only where there is no header: the columns are then "1", "2"…, and known by their values.
     first_rows: Sequence[Sequence[str]] | None = None
+    # The columns that hold dates, to judge by their type or their first values.
+    dated: Sequence[str] = ()
 
     def place(self, rows: Sequence[int]) -> str:
         """Such as "events.csv lines 4, 9"."""

@@ -49,4 +49,4 @@ def _sheet_table(name: str, cells: pl.DataFrame, layout: Layout) -> Table:
     def load(columns: Sequence[str]) -> pl.DataFrame:
         return data_rows(grid.select(*columns, ROW), grid.lazy(), layout)
 
-    return Table(name, layout.columns, load, first_rows=layout.first_rows)
+    return Table(name, layout.columns, load, first_rows=layout.first_rows, dated=layout.dated)
