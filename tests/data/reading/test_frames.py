@@ -67,11 +67,12 @@ def test_parquet_imports_nothing_heavy(tmp_path):
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
 
 
-@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pa.table])
-def test_a_fixed_offset_under_an_unknown_name(convert):
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pa.table, pd.DataFrame.to_parquet])
+def test_a_fixed_offset_under_an_unknown_name(write, convert):
     when = pd.to_datetime(["2024-03-17 20:00+05:30"])
     frame = convert(pd.DataFrame({"user": [1], "item": [2], "when": when}))
-    assert read_events(frame).frame.rows() == [(1, 2, 1_710_685_800_000_000)]
+    source = write(frame) if isinstance(frame, bytes) else frame
+    assert read_events(source).frame.rows() == [(1, 2, 1_710_685_800_000_000)]
 
 
 def test_pandas_periods():

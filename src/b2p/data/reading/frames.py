@@ -1,8 +1,8 @@
 """Tables that come with types: Polars, pandas and Arrow frames, and Parquet and Arrow files."""
 
-import sys
-from collections.abc import Sequence
-from contextlib import suppress
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import polars as pl
@@ -15,10 +15,12 @@ _NAME = "the frame"
 
 def polars_table(name: str, frame: pl.LazyFrame, fault: str = "cannot be read") -> Table:
     def load(columns: Sequence[str]) -> pl.DataFrame:
-        with refusing(f"{name} {fault}", OSError):
-            return frame.select(pl.selectors.by_name(columns)).collect().with_row_index(ROW)
+        with refusing(f"{name} {fault}", OSError), _any_zone():
+            chosen = frame.select(pl.selectors.by_name(columns))
+            in_utc = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
+            return chosen.with_columns(in_utc).collect().with_row_index(ROW)
 
-    with refusing(f"{name} {fault}", OSError):
+    with refusing(f"{name} {fault}", OSError), _any_zone():
         schema = frame.collect_schema()
     dated = [column for column, dtype in schema.items() if dtype in (pl.Date, pl.Datetime)]
     return Table(name, schema.names(), load, dated=dated)
@@ -30,23 +32,24 @@ def frame_table(frame: Any) -> Table:
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         return _pandas_table(frame)
     if hasattr(frame, "__arrow_c_stream__"):
-        with refusing(f"{_NAME} cannot be read", TypeError, ValueError):
-            return polars_table(_NAME, pl.DataFrame(_arrow_in_utc(frame)).lazy())
+        with refusing(f"{_NAME} cannot be read", TypeError, ValueError), _any_zone():
+            return polars_table(_NAME, pl.DataFrame(frame).lazy())
     raise InputError(
         f"cannot read a {type(frame).__name__}; give a path or a pandas, Polars or Arrow frame"
     )
 
 
-def _arrow_in_utc(frame: Any) -> Any:
-    """Arrow stores instants in UTC anyway, and Polars knows no zone such as +05:30."""
-    if not type(frame).__module__.startswith("pyarrow"):
-        return frame
-    pyarrow = sys.modules["pyarrow"]
-    fields = [
-        field.with_type(pyarrow.timestamp(field.type.unit)) if hasattr(field.type, "tz") else field
-        for field in frame.schema
-    ]
-    return pyarrow.table(frame).cast(pyarrow.schema(fields))
+@contextmanager
+def _any_zone() -> Iterator[None]:
+    """Polars refuses a zone such as +05:30, though instants are stored in UTC in any zone."""
+    switch = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+    unset = switch not in os.environ
+    os.environ.setdefault(switch, "1")
+    try:
+        yield
+    finally:
+        if unset:
+            os.environ.pop(switch, None)
 
 
 def _pandas_table(frame: Any) -> Table:
@@ -64,7 +67,7 @@ def _pandas_table(frame: Any) -> Table:
 
 def _from_pandas(column: Any) -> pl.Series:
     if column.dtype.kind == "M" and column.dt.tz is not None:
-        column = column.dt.tz_convert("UTC")  # Polars knows no zone such as +05:30.
+        column = column.dt.tz_convert("UTC")
     with suppress(ImportError, TypeError, ValueError, OverflowError):
         # NaN stays NaN, so that a rating which is not a number is caught.
         converted = pl.from_pandas(column.to_frame("a"), nan_to_null=column.dtype.kind != "f")["a"]
