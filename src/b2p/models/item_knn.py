@@ -1,0 +1,71 @@
+"""Item-based nearest neighbours: the paper's ItemKNN-CF and ItemKNN-Hybrid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from b2p.data.dataset import Dataset
+from b2p.kernels.arrays import Sparse
+from b2p.kernels.neighbours import Similarity
+from b2p.models.neighbourhood import Neighbourhood
+from b2p.models.settings import Range, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemKNN(Neighbourhood):
+    """s(i, j) = x_i · x_j / (‖x_i‖ ‖x_j‖ + shrink)
+
+    x_i is item i's column of X. Each item keeps its most similar neighbours, and a user's scores
+    are the sum over their history.
+    """
+
+    name = "item-knn"
+
+    shrink: float = setting(
+        20.0,
+        "Damps the similarity of items with few users; 0 is the plain cosine.",
+        tune=Range(1.0, 1000.0, log=True),
+    )
+    counts: bool = setting(
+        False,
+        "Compare items by how many events each user had with them, not only by who had any.",
+        tune=(False, True),
+    )
+
+    def similarity(self, data: Dataset) -> Similarity:
+        x, items = self._features(data), len(data.catalogue)
+        xt = x.transposed(items)
+        norms = np.sqrt(np.bincount(x.columns, np.square(x.values, dtype=np.float64), items))
+        return Similarity(xt, x, norms, norms, self.shrink)
+
+    def _features(self, data: Dataset) -> Sparse:
+        """A column for each item."""
+        x = data.interest
+        return Sparse(x.offsets, x.items, x.counts.copy()) if self.counts else x.binary
+
+
+@dataclass(frozen=True, kw_only=True)
+class HybridKNN(ItemKNN):
+    """s(i, j) = z_i · z_j / (‖z_i‖ ‖z_j‖ + shrink),  z_i = [x_i, w v_i]
+
+    item-knn on each item's users stacked with its classes, so an item with no events has
+    neighbours too. With no metadata it is item-knn.
+    """
+
+    name = "hybrid-knn"
+
+    metadata_weight: float = setting(
+        1.0,
+        "w: a shared class counts as much as w² shared users.",
+        at_most=1e6,
+        tune=Range(0.05, 20.0, log=True),
+    )
+
+    def _features(self, data: Dataset) -> Sparse:
+        x, catalogue = super()._features(data), data.catalogue
+        vt = catalogue.classes.transposed(len(catalogue.genres))
+        return Sparse(
+            np.concatenate([x.offsets, x.offsets[-1] + vt.offsets[1:]]),
+            np.concatenate([x.columns, vt.columns]),
+            np.concatenate([x.values, self.metadata_weight * vt.values]),
+        )
