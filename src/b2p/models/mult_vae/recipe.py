@@ -26,7 +26,10 @@ class Recipe:
     batch: int = setting(256, "Users in each update.", at_least=1, at_most=16_384)
     epochs: int = setting(50, "Passes over the users, as far as max_updates allows.", at_least=1)
     max_updates: int = setting(
-        1500, "Training stops after this many batches, which bounds its time.", at_least=1
+        1000,
+        "Training stops after this many batches, which bounds its time.",
+        at_least=1,
+        tune=Range(50, 2000, log=True),
     )
     max_items: int = setting(
         10_000,
