@@ -1,4 +1,8 @@
-"""irspack, by its quickest routes: its own scores and top-k on indices, with no id mapper."""
+"""irspack, by its quickest routes: its own scores and top-k on indices, with no id mapper.
+
+Its RP3β has b2p's weights, but keeps the best neighbours of each target item, where b2p keeps those
+of each source item. As many weights remain, but the lists overlap less.
+"""
 
 import gc
 from itertools import chain

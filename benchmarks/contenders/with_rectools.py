@@ -1,4 +1,7 @@
-"""RecTools, through its datasets, models and `calc_metrics`."""
+"""RecTools, through its datasets, models and `calc_metrics`.
+
+Its EASE scores with the transposed weights, XBᵀ, so its lists overlap less with everyone else's.
+"""
 
 import numpy as np
 import pandas as pd
