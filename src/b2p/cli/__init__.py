@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` is instant.
 """
 
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import b2p
-from b2p.cli import demo, fit, inspect, recommend, simulate
+from b2p.cli import demo, evaluate, fit, inspect, recommend, simulate
 from b2p.cli.options import expanded
 from b2p.errors import InputError
 from b2p.text import printable
@@ -28,6 +29,7 @@ for command in (
     fit.fit,
     recommend.recommend,
     recommend.similar,
+    evaluate.evaluate,
     inspect.models,
     simulate.simulate,
 ):
@@ -69,4 +71,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Collecting numba's many objects on the way out would take a tenth of a second.
+    sys.exit(status)

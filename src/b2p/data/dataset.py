@@ -14,7 +14,7 @@ from b2p.data.durations import DAY, Duration, format_instant, parse_duration
 from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
 from b2p.data.horizon import choose_horizon
-from b2p.data.ids import Ids, id_order, like
+from b2p.data.ids import Ids, like
 from b2p.data.memo import Memo
 from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events, read_items
 from b2p.data.state import State, popular_first
@@ -67,7 +67,7 @@ class Dataset:
             options: Column names, separator and the like, where they are not recognised.
         """
         step = None if horizon is None else parse_duration(horizon, "--horizon")
-        moment = None if now is None else parse_instant(now)
+        moment = None if now is None else parse_instant(now, options.get("date_order"))
         log = read_events(events, **options)
         frame, notes = log.frame, log.notes
         if min_rating is not None:
@@ -79,21 +79,19 @@ class Dataset:
             if late := log.frame.height - frame.height:
                 notes += (Note(late, f"are at or after {format_instant(moment)}", left_out=True),)
 
-        seen = frame["item_id"].unique()
+        found, item_rows = Ids.encode(frame["item_id"])
+        seen = found.values
         described = read_items(items, **options) if items is not None else None
         if described is None and log.items is not None:
-            described = log.items.filter(Ids(seen).find(log.items["item_id"]) >= 0)
+            described = log.items.filter(found.find(log.items["item_id"]) >= 0)
         catalogue, matched = _catalogue(seen, described)
         if not matched:
             raise InputError(
                 f"no item of the events is in the items file: the events have ids such as "
                 f"{seen.min()!r}, the items file {catalogue.ids.values[-1]!r} (see --item-col)"
             )
-        user_ids = frame["user_id"].drop_nulls().unique()
-        users = Ids(user_ids.gather(id_order(user_ids)))
-        arrays = EventArrays.of(
-            frame, users.find(frame["user_id"]), catalogue.ids.find(frame["item_id"])
-        )
+        users, user_rows = Ids.encode(frame["user_id"])
+        arrays = EventArrays.of(frame, user_rows, item_rows)
         data = cls._arranged(arrays, users, catalogue, moment, step)
         return replace(data, min_rating=min_rating, notes=notes)
 
@@ -120,7 +118,7 @@ class Dataset:
             for since in (now - step, UNDATED)
         )
         order = popular_first(catalogue, recent, ever)
-        events = events._replace(items=inverse(order)[events.items])
+        events = events._replace(items=inverse(order).take(events.items))
         catalogue = Catalogue(catalogue.frame[order])
         return cls(events, users, catalogue, now, step, chose_horizon=horizon is None)
 
@@ -156,8 +154,12 @@ class Dataset:
 
     def of_users(self, users: Mask) -> Self:
         """Only these users' events, with every user and item still at the same position."""
-        events = self.events.select(np.append(users, False)[self.events.users])
-        return replace(self, events=events, memo=None if self.memo is None else Memo())
+        rows = np.where(users, np.arange(len(users), dtype=np.int32), np.int32(-1))
+        histories, nobody = self.state.histories.take(rows), Histories.empty(0)
+        events = self.events.select(np.append(users, False).take(self.events.users))
+        data = replace(self, events=events, memo=None if self.memo is None else Memo())
+        vars(data)["state"] = replace(self.state, histories=histories, anonymous=nobody)
+        return data
 
     def remembering(self) -> Self:
         """The same dataset, keeping what one fit computes and the next can use, for tuning."""
@@ -214,7 +216,7 @@ def _check_min_rating(frame: pl.DataFrame, min_rating: float) -> None:
 
 
 def _catalogue(seen: pl.Series, described: pl.DataFrame | None) -> tuple[Catalogue, bool]:
-    """The items of the log and of the items file, and whether the two have any in common."""
+    """The log's items and then the items file's others; and whether the two have any in common."""
     if described is None:
         return Catalogue(seen.to_frame()), True
     described = described.with_columns(like(described["item_id"], seen))

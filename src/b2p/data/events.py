@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from b2p.kernels.arrays import Floats, Indices, Longs, Mask
-from b2p.kernels.pairs import UNDATED, by_group
+from b2p.kernels.arrays import Floats, Indices, Longs, Mask, offsets_of
+from b2p.kernels.pairs import UNDATED, group_by_user
 
 
 class EventArrays(NamedTuple):
@@ -20,16 +20,21 @@ class EventArrays(NamedTuple):
     @classmethod
     def of(cls, frame: pl.DataFrame, users: Indices, items: Indices) -> "EventArrays":
         """From the reader's frame, given the positions of its ids."""
-        order = by_group(users, int(users.max(initial=-1)) + 1)
-        times, ratings = np.full(len(users), UNDATED), np.full(len(users), np.nan, np.float32)
+        size = len(users)
+        times, ratings = np.full(size, UNDATED), np.full(size, np.nan, np.float32)
+        counts = np.bincount(users + 1, minlength=1)
+        grouped = np.repeat(np.arange(-1, len(counts) - 1, dtype=np.int32), counts)
+        out = grouped, np.empty_like(items), np.empty_like(times), ratings
         if "timestamp" in frame.columns:
-            times = frame["timestamp"].fill_null(UNDATED).to_numpy()[order]
+            times = frame["timestamp"].fill_null(UNDATED).to_numpy(writable=True)
         if "rating" in frame.columns:
-            ratings = frame["rating"].to_numpy()[order]
-        return cls(users[order], items[order], times, ratings)
+            ratings = frame["rating"].to_numpy(writable=True)
+        group_by_user((users, items, times, ratings), offsets_of(counts), out)
+        return cls(*out)
 
     def select(self, rows: Mask | slice) -> "EventArrays":
-        return EventArrays(self.users[rows], self.items[rows], self.times[rows], self.ratings[rows])
+        at = rows if isinstance(rows, slice) else np.flatnonzero(rows)
+        return EventArrays(self.users[at], self.items[at], self.times[at], self.ratings[at])
 
     def apart(self) -> tuple["EventArrays", "EventArrays"]:
         """The rows with no user, and the others."""

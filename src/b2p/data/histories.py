@@ -7,7 +7,7 @@ import numpy as np
 from b2p.data.events import EventArrays
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Indices, Longs, Mask, Records, Sparse, offsets_of
-from b2p.kernels.pairs import FACTS, in_rows, merge, take_rows
+from b2p.kernels.pairs import FACTS, copy_rows, in_rows, merge, row_offsets
 
 
 @stored("histories")
@@ -26,13 +26,15 @@ class Histories(NamedTuple):
         """The one row gains items that were all seen at one time."""
         size = len(items)
         times, ratings = np.full(size, time), np.full(size, np.nan, np.float32)
-        offsets = np.array([0, size], np.int64)
-        return Histories(*merge(*self, offsets, np.array(items, np.int32), times, ratings))
+        positions = np.array(items, np.int32)
+        return self.with_events(np.array([size]), EventArrays(positions, positions, times, ratings))
 
     def with_events(self, lengths: Longs, events: EventArrays) -> "Histories":
-        """Row r gains the next `lengths[r]` events."""
-        offsets = offsets_of(lengths)
-        return Histories(*merge(*self, offsets, events.items, events.times, events.ratings))
+        """Row r gains the next `lengths[r]` events, whoever their user is."""
+        offsets, room = offsets_of(lengths), len(self.items) + len(events.items)
+        items, facts = np.empty(room, np.int32), np.empty(room, FACTS)
+        offsets = merge(*self, offsets, events.items, events.times, events.ratings, items, facts)
+        return Histories(offsets, items[: offsets[-1]], facts[: offsets[-1]])
 
     @property
     def rows(self) -> int:
@@ -65,7 +67,13 @@ class Histories(NamedTuple):
 
     def take(self, rows: Indices) -> "Histories":
         """The given rows; -1 is an empty one."""
-        return Histories(*take_rows(self.offsets, self.offsets[1:], self.items, self.facts, rows))
+        return gather_rows(self.offsets, self.offsets[1:], self.items, self.facts, rows)
+
+    def between(self, start: int, stop: int) -> "Histories":
+        """A run of rows, without a copy."""
+        offsets = self.offsets[start : stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return Histories(offsets - offsets[0], self.items[entries], self.facts[entries])
 
     def marked(self, entries: Mask) -> Longs:
         """How many of each row's entries are marked."""
@@ -83,3 +91,13 @@ class Histories(NamedTuple):
     def liked(self, min_rating: float | None) -> "Histories":
         """The entries that count as interest: all but those rated below `min_rating`."""
         return self if min_rating is None else self.where(~(self.ratings < np.float32(min_rating)))
+
+
+def gather_rows(
+    starts: Longs, stops: Longs, items: Indices, facts: Records, rows: Indices
+) -> Histories:
+    """Rows that may lie anywhere in `items` and `facts`; -1 is an empty one."""
+    offsets = row_offsets(starts, stops, rows)
+    taken = Histories(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], FACTS))
+    copy_rows(starts, items, facts, rows, *taken)
+    return taken

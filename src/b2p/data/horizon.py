@@ -8,6 +8,7 @@ from b2p.kernels.arrays import Indices, Longs
 STEPS = (HOUR, DAY, 7 * DAY, 30 * DAY, 90 * DAY, YEAR)
 ENOUGH_EVENTS = 1000  # Fewer in a step, and its counts are mostly noise.
 FEWEST_STEPS = 4
+_SAMPLE = 200_000  # events, which is plenty for two medians
 
 
 def choose_horizon(items: Indices, times: Longs) -> int:
@@ -20,11 +21,13 @@ def choose_horizon(items: Indices, times: Longs) -> int:
     start, end = int(times.min()), int(times.max())
     born = np.full(items.max() + 1, end)
     np.minimum.at(born, items, times)
+    stride = len(times) // _SAMPLE + 1
+    items, times = items[::stride], times[::stride]
     # Early in a log every item looks young, so only the later half of the events tells.
     middle = int(np.median(times))
     later = times >= middle
     age = np.median(times[later] - born[items[later]])
-    pace = np.count_nonzero(later) / max(end - middle, 1)
+    pace = stride * np.count_nonzero(later) / max(end - middle, 1)
 
     dates_only = not ((times - start) % DAY).any()
     steps = [step for step in STEPS if step >= DAY or not dates_only]

@@ -1,9 +1,9 @@
 """Users' and items' ids, and their positions in the arrays."""
 
-import numbers
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 import polars as pl
@@ -44,16 +44,17 @@ def clean_ids(ids: pl.Series) -> pl.Series:
         if whole.null_count() == ids.null_count() and (whole == ids).all():
             return whole
     text = ids.cast(pl.String).str.strip_chars()
-    if text.str.ends_with(".0").any() or text.str.ends_with(".00").any():
+    if text.str.contains(".0", literal=True).any():
         text = text.str.replace(_FLOATED, "${1}")
     return text.replace("", None) if (text == "").any() else text
 
 
 def ids_from(values: Iterable[object]) -> pl.Series:
     """`clean_ids` for Python values, which may be of mixed types."""
-    listed = [None if value != value else value for value in values]
+    # Missing values, NaN and pandas' own among them, are the ones that do not equal themselves.
+    listed = [value if str(value == value) == "True" else None for value in values]
     text = pl.Series([None if value is None else id_text(value) or None for value in listed])
-    if all(value is None or isinstance(value, numbers.Real) for value in listed):
+    if all(value is None or isinstance(value, Real) for value in listed):
         whole = text.cast(pl.Int64, strict=False)
         if whole.null_count() == text.null_count():
             return whole
@@ -86,6 +87,22 @@ class Ids:
 
     def __init__(self, values: pl.Series) -> None:
         self.values = values
+
+    @classmethod
+    def encode(cls, column: pl.Series) -> tuple["Ids", Indices]:
+        """A clean column's distinct ids in `id_order`, and each row's position; -1 for null."""
+        if column.dtype == pl.Int64 and len(column) and not column.has_nulls():
+            numbers = column.to_numpy()
+            low, high = int(numbers.min()), int(numbers.max())
+            if high - low < 4 * len(numbers):  # Close together: a table beats hashing.
+                numbers = numbers - low
+                present = np.zeros(high - low + 1, np.bool_)
+                present[numbers] = True
+                values = pl.Series(column.name, np.flatnonzero(present) + low)
+                return cls(values), (np.cumsum(present, dtype=np.int32) - 1).take(numbers)
+        values = column.drop_nulls().unique()
+        ids = cls(values.gather(id_order(values)))
+        return ids, ids.find(column)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -26,7 +26,7 @@ class State:
     now: int
     horizon: int
     min_rating: float | None
-    derived: Memo = field(default_factory=Memo, repr=False)
+    derived: Memo = field(default_factory=Memo, init=False, repr=False)
 
     @property
     def timed(self) -> bool:
@@ -53,8 +53,13 @@ class State:
 
         def count() -> Longs:
             size = len(self.catalogue)
-            parts = [np.bincount(h.items[h.last >= since], minlength=size) for h in self.audience]
-            return parts[0] + parts[1]
+            users, others = (
+                np.bincount(
+                    x.items if since == UNDATED else x.items[x.last >= since], minlength=size
+                )
+                for x in self.audience
+            )
+            return users + others
 
         return self.derived(("popularity", since), count)
 

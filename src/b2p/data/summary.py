@@ -91,8 +91,7 @@ class Summary:
 def remarks(state: State, notes: tuple[Note, ...], chose_horizon: bool) -> tuple[str, ...]:
     """What was decided or left out while the log was read."""
     said = [
-        f"{'Left out' if note.left_out else 'Kept'}: {note.rows:,} "
-        f"{'row' if note.rows == 1 else 'rows'} that {note.reason}."
+        f"{'Left out' if note.left_out else 'Kept'} the rows that {note.reason}: {note.rows:,}."
         for note in notes
     ]
     if state.timed and chose_horizon:

@@ -1,5 +1,6 @@
 """The array types that kernels take. Numba compiles once per type, so there are few."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -44,6 +45,13 @@ class Sparse(NamedTuple):
     def one_per_row(cls, columns: Indices) -> "Sparse":
         return cls.ones(np.arange(len(columns) + 1), columns)
 
+    @classmethod
+    def stack(cls, parts: Sequence["Sparse"]) -> "Sparse":
+        """One matrix with the rows of them all."""
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+        columns = np.concatenate([part.columns for part in parts])
+        return cls(offsets, columns, np.concatenate([part.values for part in parts]))
+
     @property
     def lengths(self) -> Longs:
         return self.offsets[1:] - self.offsets[:-1]
@@ -72,7 +80,7 @@ class Sparse(NamedTuple):
 
 def offsets_of(lengths: NDArray[np.integer[Any]] | Mask) -> Longs:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

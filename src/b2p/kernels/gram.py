@@ -12,7 +12,7 @@ _TILE = 64
 def add_product_rows(left: Sparse, right: Sparse, first: int, lower: bool, out: Floats) -> None:
     """Add the rows of `left @ right` from row `first` on to `out`, as far as it is wide.
 
-    With `lower`, only up to the diagonal. The rows of `right` must be sorted.
+    With `lower`, only up to the diagonal. Rows of `right` that are too long must be sorted.
     """
     sums = np.zeros(out.shape[1], np.float64)  # float32 would stop counting at 2^24 users
     for at in range(min(len(out), len(left.offsets) - 1 - first)):

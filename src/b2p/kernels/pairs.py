@@ -16,21 +16,19 @@ FACTS = np.dtype(
         ("count", np.float32),
     ]
 )
+Events = tuple[Indices, Indices, Longs, Floats]  # users, items, times, ratings
 
 
 @kernel
-def by_group(groups: Indices, size: int) -> Longs:
-    """The stable order that sorts `groups`, whose values run from -1 to `size` - 1."""
-    cursor = np.zeros(size + 2, np.int64)
-    for group in groups:
-        cursor[group + 2] += 1
-    for group in range(size + 1):
-        cursor[group + 1] += cursor[group]
-    order = np.empty(len(groups), np.int64)
-    for at in range(len(groups)):
-        order[cursor[groups[at] + 1]] = at
-        cursor[groups[at] + 1] += 1
-    return order
+def group_by_user(events: Events, cursor: Longs, out: Events) -> None:
+    """A stable counting sort. `cursor[u + 1]` is where user u's events start; -1 comes first."""
+    users, items, times, ratings = events
+    for at in range(len(users)):
+        to = cursor[users[at] + 1]
+        cursor[users[at] + 1] += 1
+        out[1][to], out[2][to] = items[at], times[at]
+        if ratings[at] == ratings[at]:
+            out[3][to] = ratings[at]
 
 
 @kernel
@@ -81,12 +79,15 @@ def merge(
     items: Indices,
     times: Longs,
     ratings: Floats,
-) -> tuple[Longs, Indices, Records]:
-    """Add each row of events to the same row of old pairs. Rows come out sorted by item."""
+    new_items: Indices,
+    facts: Records,
+) -> Longs:
+    """Add each row of events to the same row of old pairs, and give the new rows' offsets.
+
+    Rows come out sorted by item. The caller makes room, since NumPy asks for huge pages.
+    """
     rows = len(offsets) - 1
-    room = len(old_items) + offsets[rows] - offsets[0]
     new_offsets = np.zeros(rows + 1, np.int64)
-    new_items, facts = np.empty(room, np.int32), np.empty(room, old_facts.dtype)
     longest = 0
     for row in range(rows):
         longest = max(longest, offsets[row + 1] - offsets[row])
@@ -113,23 +114,31 @@ def merge(
                 at += 1
             _absorb(facts, at - 1, times[event], ratings[event])
         new_offsets[row + 1] = at
-    return new_offsets, new_items[:at], facts[:at]
+    return new_offsets
 
 
 @kernel
-def take_rows(
-    starts: Longs, stops: Longs, items: Indices, facts: Records, rows: Indices
-) -> tuple[Longs, Indices, Records]:
-    """Copy the given rows out; -1 is an empty one."""
+def row_offsets(starts: Longs, stops: Longs, rows: Indices) -> Longs:
     offsets = np.zeros(len(rows) + 1, np.int64)
     for at, row in enumerate(rows):
         offsets[at + 1] = offsets[at] + (stops[row] - starts[row] if row >= 0 else 0)
-    new_items, new_facts = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], facts.dtype)
+    return offsets
+
+
+@kernel
+def copy_rows(
+    starts: Longs,
+    items: Indices,
+    facts: Records,
+    rows: Indices,
+    offsets: Longs,
+    new_items: Indices,
+    new_facts: Records,
+) -> None:
     for at, row in enumerate(rows):
         for entry in range(offsets[at + 1] - offsets[at]):
             new_items[offsets[at] + entry] = items[starts[row] + entry]
             new_facts[offsets[at] + entry] = facts[starts[row] + entry]
-    return offsets, new_items, new_facts
 
 
 @kernel

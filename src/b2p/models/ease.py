@@ -49,20 +49,20 @@ class EASE(Model):
         if self.kappa:
             infusion = Infusion(self.kappa, self.scale)
         infused = infusion.active(data.state)
-        items, notes = leading_items(data, self.memory_gb, copies=1 + infused)
+        head = leading_items(data, self.memory_gb, copies=1 + infused)
         x = data.interest.binary
         xt = data.remembered("Xᵀ", lambda: x.transposed(len(data.catalogue)))
 
-        p = self._precision(data, x, xt, padded(items))
+        p = self._precision(data, x, xt, padded(head.items))
         diagonal = p.diagonal().copy()
         if infused:
-            b = _minus_pa(p, xt, data, infusion)
+            b = _minus_pa(p, xt, data, infusion, padded(head.targets))
             p *= (1 + b.diagonal()) / diagonal
-            b -= p
+            b[:, : len(p)] -= p
         else:
             b = np.divide(p, -diagonal, out=p)
         np.fill_diagonal(b, 0)
-        return Infused(ItemWeights(self.name, DenseTable(b), notes), infusion)
+        return Infused(ItemWeights(self.name, DenseTable(b), head.notes), infusion)
 
     def _precision(self, data: Dataset, x: Sparse, xt: Sparse, size: int) -> Floats:
         """P"""
@@ -76,18 +76,17 @@ class EASE(Model):
         return p
 
 
-def _minus_pa(p: Floats, xt: Sparse, data: Dataset, infusion: Infusion) -> Floats:
-    """−PA, where A = (Xᵀ pairs) Vᵀ − Xᵀ own is made a panel of rows at a time."""
+def _minus_pa(p: Floats, xt: Sparse, data: Dataset, infusion: Infusion, width: int) -> Floats:
+    """−PA, where A = (Xᵀ pairs) Vᵀ + Xᵀ own is made a panel of rows at a time."""
     size, classes = len(p), len(data.catalogue.genres)
     pairs, own = infusion.factors(data.state, data.interest)
-    minus_own = own._replace(values=-own.values)
-    by_class = Sparse.of(xt.scipy(data.interest.rows) @ pairs.scipy(classes))
-    vt = data.catalogue.classes.transposed(classes)
-    product = aligned_zeros(size, size)
+    v = data.catalogue.classes.scipy(classes)[:width]
+    product = aligned_zeros(size, width)
     for first in progress.track(range(0, size, _PANEL), "Infusing", -(-size // _PANEL)):
         rows = p[first : first + _PANEL]
-        a = np.zeros_like(rows)
-        add_product(by_class, vt, a, first)
-        add_product(xt, minus_own, a, first)
+        a, by_class = aligned_zeros(len(rows), width), aligned_zeros(len(rows), classes)
+        add_product(xt, pairs, by_class, first)
+        a[:, : v.shape[0]] = by_class @ v.T
+        add_product(xt, own, a, first)
         subtract_product(product, rows, a)
     return product

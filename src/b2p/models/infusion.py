@@ -16,8 +16,9 @@ import numpy as np
 from b2p.data.histories import Histories
 from b2p.data.state import State
 from b2p.data.stored import stored
-from b2p.kernels.arrays import Floats, Sparse
+from b2p.kernels.arrays import Sparse
 from b2p.kernels.class_pairs import class_pairs
+from b2p.kernels.threads import over_ranges
 from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries, Rules
 from b2p.ranking.scorer import Scorer, Term, best_factors
@@ -43,10 +44,10 @@ def scale_setting() -> Scale:
 
 
 class Factors(NamedTuple):
-    """κ⟨XC⟩ = pairs Vᵀ − own"""
+    """κ⟨XC⟩ = pairs Vᵀ + own"""
 
     pairs: Sparse  # users × classes
-    own: Sparse  # users × items, on the entries of X
+    own: Sparse  # users × items, on the entries of X, and negative
 
 
 @stored("infusion")
@@ -65,10 +66,13 @@ class Infusion(Scorer):
         return self._parts(queries)[: 2 if queries.rules.repeats else 1]
 
     def factors(self, state: State, x: Histories) -> Factors:
-        nobody = np.full(x.rows, -1, np.int32)
-        (_, _, pairs, scale), (_, _, own, _) = self._parts(Queries(state, nobody, x, x, Rules()))
-        assert scale is not None
-        return Factors(_rows_times(pairs, scale), _rows_times(own, -scale))
+        def part(start: int, stop: int) -> Factors:
+            rows, nobody = x.between(start, stop), np.full(stop - start, -1, np.int32)
+            pairs, own = self._parts(Queries(state, nobody, rows, rows, Rules()))
+            return Factors(pairs.weighted_rows, own.weighted_rows)
+
+        pairs, own = zip(*over_ranges(part, x.rows, 2**15), strict=True)
+        return Factors(Sparse.stack(pairs), Sparse.stack(own))
 
     def _parts(self, queries: Queries) -> list[Term]:
         state, x = queries.state, queries.interest
@@ -130,7 +134,3 @@ def identity(state: State) -> Table:
     return state.catalogue.derived(
         "identity", lambda: SparseTable(Sparse.one_per_row(np.arange(size, dtype=np.int32)))
     )
-
-
-def _rows_times(matrix: Sparse, factors: Floats) -> Sparse:
-    return matrix._replace(values=matrix.values * np.repeat(factors, matrix.lengths))

@@ -1,6 +1,7 @@
 """How many items a dense item × item matrix may cover."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,16 +13,19 @@ from b2p.memory import GB, memory_limit
 ENOUGH = 0.98
 
 
-def leading_items(data: Dataset, budget_gb: float, copies: int) -> tuple[int, tuple[str, ...]]:
-    """The number of items to fit, and a note if some with events are left out.
+class Head(NamedTuple):
+    items: int  # the leading items that are fitted
+    targets: int  # these and, if there is room for their columns, the items with no events
+    notes: tuple[str, ...] = ()
 
-    A fit holds `copies` such matrices at once, which may take half of the memory that there is.
-    """
+
+def leading_items(data: Dataset, budget_gb: float, copies: int) -> Head:
+    """A fit holds `copies` such matrices at once, in at most half of the memory that there is."""
     budget = min(budget_gb * GB, memory_limit() / 2 / copies)
     fits = max(math.isqrt(int(budget) // 4) // LANES, 1) * LANES
     covered = np.cumsum(np.bincount(data.interest.items, minlength=1))
     if len(covered) <= fits:
-        return len(covered), ()
+        return Head(len(covered), min(len(data.catalogue), fits**2 // len(covered)))
     size = min(fits, (int(covered.searchsorted(ENOUGH * covered[-1])) // LANES + 1) * LANES)
     note = (
         f"Weights for all {len(covered):,} items would take {4 * len(covered) ** 2 / GB:.2g} GB, "
@@ -29,4 +33,4 @@ def leading_items(data: Dataset, budget_gb: float, copies: int) -> tuple[int, tu
         f"which hold {covered[size - 1] / covered[-1]:.1%} of the interactions. The others can "
         "still be listed by popularity and genre."
     )
-    return size, (note,)
+    return Head(size, size, (note,))

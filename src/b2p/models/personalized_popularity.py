@@ -71,6 +71,6 @@ class StratumInfusion(Scorer):
         users = Sparse.one_per_row(step.rows).scipy(len(step.strata)).T.astype(np.float64)
         mean = diags_array(1 / np.bincount(step.rows)) @ users
         plus = mean @ pairs.scipy(classes) @ items.classes.scipy(classes).T
-        rows = plus - mean @ own.scipy(len(items))
+        rows = plus + mean @ own.scipy(len(items))
         # What rounding leaves of two equal parts is not evidence.
         return step.strata, table_of(Sparse.of(rows.multiply(rows > 1e-6 * plus)))

@@ -31,6 +31,13 @@ class Term(NamedTuple):
         scale = factors if self.scale is None else self.scale * factors
         return Term(self.source, self.table, self.rows, scale)
 
+    @property
+    def weighted_rows(self) -> Sparse:
+        """`rows` with the scale multiplied in."""
+        if self.scale is None:
+            return self.rows
+        return self.rows._replace(values=self.rows.values * self.scale.repeat(self.rows.lengths))
+
 
 class Lists(NamedTuple):
     """A row per query, best first."""

@@ -46,6 +46,8 @@ def rules_of(state: State, options: RuleOptions) -> Rules:
 
 def one_query(state: State, user: Id | None, history: SomeIds | None, rules: Rules) -> Queries:
     """A user, a history, both together, or nobody."""
+    if not isinstance(user, str) and isinstance(user, Iterable):
+        raise InputError("recommend_for takes one user; pass items as history=, or use recommend")
     users = np.array([-1 if user is None else state.users.position(user)], np.int32)
     seen = state.histories.take(users)
     if history is not None:
