@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from b2p.data.dataset import Dataset
     from b2p.data.simulator import simulate
     from b2p.errors import InputError
+    from b2p.evaluation import evaluate
     from b2p.recommender import Recommender, fit, load
 
 __version__ = "0.1.0"
-__all__ = ["Dataset", "InputError", "Recommender", "fit", "load", "models", "simulate"]
+__all__ = ["Dataset", "InputError", "Recommender", "evaluate", "fit", "load", "models", "simulate"]
 
 # Imported on first use, so that `b2p --help` loads neither NumPy nor numba.
 _HOMES = {
     "Dataset": "data.dataset",
     "InputError": "errors",
     "Recommender": "recommender",
+    "evaluate": "evaluation",
     "fit": "recommender",
     "load": "recommender",
     "simulate": "data.simulator",

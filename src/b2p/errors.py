@@ -3,3 +3,10 @@
 
 class InputError(ValueError):
     """Something wrong with a file, a setting or a request. The message is one line."""
+
+
+def check_whole(value: object, name: str, at_least: int, at_most: int = 2**63 - 1) -> None:
+    whole = hasattr(value, "__index__") and not isinstance(value, bool)
+    if not (whole and at_least <= value <= at_most):  # type: ignore[operator]
+        bounds = f"to {at_most:,}" if at_most < 2**63 - 1 else "up"
+        raise InputError(f"{name} must be a whole number from {at_least} {bounds}, not {value!r}")

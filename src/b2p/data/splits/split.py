@@ -1,5 +1,7 @@
 """A dataset divided into what a model may see and what it is judged on."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +25,9 @@ class Split:
     users: Indices  # positions in `train`; -1 for a new user
     truth: Histories
     new_items: pl.Series
+    people: Indices  # positions in the whole dataset, which tell a user in several splits
+    repeats: bool
+    cutoff: int | None = None  # of a split by time
 
     @classmethod
     def of(cls, data: Dataset, train: Dataset, test: Mask, repeats: bool = False) -> "Split":
@@ -43,14 +48,13 @@ class Split:
             truth = truth.where(~truth.shared_with(train.state.histories.take(users)))
         kept = np.flatnonzero(truth.lengths).astype(np.int32)
         new_items = data.catalogue.ids.values.gather(new)
-        return cls(train, user_ids.gather(kept), users[kept], truth.take(kept), new_items)
+        who = user_ids.gather(kept), users[kept]
+        return cls(train, *who, truth.take(kept), new_items, tested[kept], repeats)
 
 
-def split_at(
-    data: Dataset, cutoff: int, horizon: int | None = None, repeats: bool = False
-) -> Split:
-    """Train on everything before `cutoff`, and test on the step that starts there."""
-    data.state.need_times("a split by time")
-    horizon, times = horizon or data.horizon, data.events.times
-    window = (times >= cutoff) & (times < cutoff + horizon)
-    return Split.of(data, data.before(cutoff, horizon), window, repeats)
+class Scheme(ABC):
+    """A rule that gives one or more splits. Its text says what it does."""
+
+    @abstractmethod
+    def splits(self, data: Dataset, repeats: bool = False) -> Iterator[Split]:
+        """One at a time, since each holds a copy of most of the log."""

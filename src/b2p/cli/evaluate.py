@@ -1,0 +1,156 @@
+"""b2p evaluate"""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import b2p
+from b2p.cli.options import AsJson, K, Log, Repeats, Sets, settings_of
+from b2p.cli.output import check_output, print_json
+from b2p.errors import InputError
+
+if TYPE_CHECKING:
+    from b2p.data.splits import Scheme
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """How to divide the log."""
+
+    split: Annotated[str, Option(metavar="BY", help="time, rating, user or item.")] = "time"
+    cutoff: Annotated[
+        list[str] | None, Option(metavar="TIME", help="Test the window that starts here.")
+    ] = None
+    windows: Annotated[
+        int | None, Option(metavar="N", help="Windows in a row. By default, the last three.")
+    ] = None
+    folds: Annotated[int | None, Option(metavar="N", help="Of a random split.")] = None
+    test_share: Annotated[
+        float | None, Option(metavar="0.2", help="The part tested, in place of folds.")
+    ] = None
+    hold_out: Annotated[
+        float | None, Option(metavar="N", help="By user: this many items, or this fraction.")
+    ] = None
+    latest: Annotated[bool, Option("--latest", help="By user: hold out the last items.")] = False
+    seed: Annotated[int, Option(metavar="N", help="For random splits and decoys.")] = 0
+
+    def scheme(self) -> "Scheme":
+        from b2p.data.splits import scheme_named
+
+        if self.folds is not None and self.test_share is not None:
+            raise InputError("set --folds or --test-share, not both")
+        given = {
+            key: value
+            for key, value in vars(self).items()
+            if key not in ("split", "seed") and value is not None and value is not False
+        }
+        return scheme_named(
+            self.split, **given, **({} if self.split == "time" else {"seed": self.seed})
+        )
+
+
+def evaluate(
+    log: Log,
+    splitting: Splitting,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Repeat it to compare several; ease:l2=100 gives one its own settings. "
+            "By default, the default model and a few others.",
+        ),
+    ] = None,
+    sets: Sets = None,
+    lists: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Another system's lists, made at --cutoff, to judge as well."),
+    ] = None,
+    baseline: Annotated[str, Option(metavar="NAME", help="What to compare with.")] = "trending",
+    metric: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Such as map, ndcg:rating, auc or rmse.")
+    ] = None,
+    k: K = 20,
+    repeats: Repeats = False,
+    relevant_rating: Annotated[
+        float | None, Option(metavar="R", help="Test items rated lower are irrelevant.")
+    ] = None,
+    decoys: Annotated[
+        int | None, Option(metavar="N", help="Rank the test items among only this many others.")
+    ] = None,
+    decoys_by: Annotated[str | None, Option(metavar="HOW", help="uniform or popularity.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a report with charts.")
+    ] = None,
+    per_user: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each user's values.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a model beats trending now, for new, cold and regular users."""
+    from b2p.data.writing import table_format, write_table
+    from b2p.evaluation import Decoys
+    from b2p.evaluation.measures import USUAL, parse_metrics
+
+    # Everything that can be refused is, before the log is read.
+    for path in (report, per_user):
+        check_output(path, *log.events, log.items, *(lists or ()))
+    if per_user:
+        table_format(per_user)
+    if decoys_by and decoys is None:
+        raise InputError("--decoys-by needs --decoys")
+    options: dict[str, Any] = {
+        "models": _models(model, settings_of(sets)),
+        "split": splitting.scheme(),
+        "metrics": list(parse_metrics(metric or USUAL)),
+        "decoys": None
+        if decoys is None
+        else Decoys(decoys, decoys_by or "uniform", splitting.seed),
+        "lists": _labelled(lists) if lists else None,
+    }
+    result = b2p.evaluate(
+        log.read(),
+        baseline=baseline,
+        k=k,
+        repeats=repeats,
+        relevant_rating=relevant_rating,
+        details=report is not None,
+        **options,
+    )
+    notes = logging.getLogger("b2p")
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result.text)
+    for note in result.problems + result.notes:
+        notes.info(note)
+    if per_user:
+        write_table(result.per_user(), per_user)
+    if report:
+        result.to_html(report)
+        notes.info("Wrote the report to %s.", report)
+
+
+def _models(
+    names: list[str] | None, shared: dict[str, object]
+) -> "dict[str, b2p.models.Model] | None":
+    """A `--set` goes to each model that has that setting."""
+    if not (names or shared):
+        return None
+    models, unused = {}, dict(shared)
+    for label in names or [b2p.models.DEFAULT]:
+        name, *own = label.split(":")
+        keys = b2p.models.create(name).settings()
+        fitting = {key: value for key, value in shared.items() if key.split(".")[0] in keys}
+        models[label] = b2p.models.create(name, fitting | settings_of(own))
+        unused = {key: value for key, value in unused.items() if key not in fitting}
+    if unused:
+        b2p.models.create(next(iter(models.values())).name, unused)  # It says what there is.
+    return models
+
+
+def _labelled(files: list[str]) -> dict[str, str]:
+    by_name = {Path(file).name: file for file in files}
+    return by_name if len(by_name) == len(files) else {file: file for file in files}

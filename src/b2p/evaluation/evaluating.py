@@ -1,0 +1,222 @@
+"""Fit every model on every split, and take its readings."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping
+from typing import get_args
+
+import polars as pl
+
+from b2p import progress
+from b2p.data.dataset import Dataset, Instant
+from b2p.data.durations import Duration, format_duration, format_instant
+from b2p.data.reading import Source, read_lists
+from b2p.data.splits import ByTime, Scheme, Split, scheme_named
+from b2p.data.summary import remarks
+from b2p.errors import InputError, check_whole
+from b2p.evaluation.candidates import Decoys
+from b2p.evaluation.contenders import Contender, Fitted, Given, Unable
+from b2p.evaluation.entrants import Entrant, Entrants, Named, entrants_of
+from b2p.evaluation.measures import USUAL, Metric, parse_metrics
+from b2p.evaluation.records import Record, Tested
+from b2p.evaluation.result import Evaluation, Setup
+from b2p.evaluation.samples import Sample, pick_samples
+from b2p.evaluation.trial import Trial
+from b2p.evaluation.window import Window
+from b2p.metrics.roc import Averaging
+
+_CURVE_SCORES = 2**23  # for each model and window: a fraction of a second
+_LONGEST_LIST = 10**6
+
+_log = logging.getLogger("b2p")
+
+
+def evaluate(
+    data: Dataset,
+    models: Named | Iterable[Named] | Mapping[str, Named] | None = None,
+    *,
+    lists: Source | Mapping[str, Source] | None = None,
+    baseline: Named | None = "trending",
+    split: str | Scheme | Iterable[Split] = "time",
+    cutoff: Instant | list[Instant] | None = None,
+    windows: int | None = None,
+    horizon: Duration | None = None,
+    k: int = 20,
+    metrics: str | Iterable[str] = USUAL,
+    decoys: int | Decoys | None = None,
+    relevant_rating: float | None = None,
+    repeats: bool = False,
+    details: bool = True,
+) -> Evaluation:
+    """Compare models on the last steps of a log, each fitted on what came before.
+
+    Args:
+        models: Models or their names, or a dict of them by label. The verdict is about the first.
+            By default, the default model, trending, popularity, b2p and ease.
+        lists: Another system's lists for one window, as a file or frame, or a dict by label.
+        baseline: The label to compare the others with, or a model to add for that.
+        split: "time", "rating", "user" or "item"; one of `ByTime` and its kin; or ready splits.
+        cutoff, windows, horizon: As in `ByTime`.
+        metrics: Names, with options after colons. The verdict rests on the first for accuracy.
+        decoys: Rank the test items among this many others, not in the whole catalogue.
+        relevant_rating: Test items rated lower are irrelevant. By default, the data's `min_rating`.
+        repeats: Lists may hold items that the user has, and choosing one again is a hit.
+        details: Also gather the ROC curves and sample lists that the report shows.
+    """
+    if not isinstance(data, Dataset):
+        raise InputError("evaluate takes a Dataset: make one with b2p.Dataset.read or .from_frame")
+    check_whole(k, "k", 1, _LONGEST_LIST)
+    measures = parse_metrics(metrics)
+    entrants = entrants_of(models, _read(lists), baseline, data.state.timed)
+    scheme = _scheme(split, bool(entrants.given), cutoff=cutoff, windows=windows, horizon=horizon)
+    threshold = _threshold(data, relevant_rating)
+    decoys = decoys if decoys is None or isinstance(decoys, Decoys) else Decoys(decoys)
+
+    run = _Run(entrants, measures, details, list(remarks(data.state, data.notes, False)))
+    step = None
+    for part in scheme.splits(data, repeats) if isinstance(scheme, Scheme) else scheme:
+        run.add(Window(part, int(k), threshold, decoys))
+        repeats, step = part.repeats, None if part.cutoff is None else part.train.horizon
+        if part.cutoff is not None:
+            run.end = part.cutoff + part.train.horizon
+    run.check()
+    if isinstance(scheme, ByTime) and step:
+        run.notes += _time_notes(data, scheme, step, run.end)
+    setup = Setup(
+        data=data.size,
+        split=str(scheme) if isinstance(scheme, Scheme) else "as given",
+        horizon=format_duration(step) if step else None,
+        k=int(k),
+        candidates=str(decoys or "the whole catalogue"),
+        relevant_rating=threshold,
+        repeats=repeats,
+    )
+    return Evaluation(
+        setup, entrants, run.tested, run.records, run.failures, run.samples, run.notes
+    )
+
+
+class _Run:
+    """Windows come one at a time and models one at a time, so memory holds one fit."""
+
+    def __init__(
+        self, entrants: Entrants, metrics: dict[str, Metric], details: bool, notes: list[str]
+    ) -> None:
+        self.entrants, self.metrics, self.details, self.notes = entrants, metrics, details, notes
+        self.records = {label: Record(entrants.about(label)) for label in entrants.all}
+        self.tested: list[Tested] = []
+        self.failures: dict[str, str] = {}
+        self.samples: list[Sample] = []
+        self.errors: dict[str, Exception] = {}
+        self.end = 0
+
+    def add(self, window: Window) -> None:
+        if not len(window.relevant.items):
+            cutoff = window.split.cutoff
+            which = "A split" if cutoff is None else f"The window from {format_instant(cutoff)}"
+            self.notes.append(f"{which} is left out: no user chose a relevant item in it.")
+            return
+        if self.tested and self.entrants.given:
+            raise InputError("lists from a file were made at one moment, and fit only one window")
+        self.tested.append(Tested.of(window))
+        self.samples = pick_samples(window) if self.details else []
+        for label in list(self.records):
+            try:
+                with progress.waiting(f"Window {len(self.tested)}: {label}"):
+                    self._judge(label, self.entrants.all[label], window)
+            except Exception as error:  # Whatever went wrong, the other models' results stand.
+                said = " ".join(str(error).split())
+                known = isinstance(error, InputError)
+                self.failures[label] = said if known else f"{type(error).__name__}: {said}"
+                self.errors[label] = error.with_traceback(None) if known else error
+                del self.records[label]
+                _log.debug("%s failed", label, exc_info=True)
+
+    def check(self) -> None:
+        if not self.tested:
+            raise InputError(
+                "too little data: no user chose a relevant item in the test part "
+                "(see --horizon, --cutoff and --repeats)"
+            )
+        asked = [self.records[label] for label in self.entrants.asked if label in self.records]
+        if not asked:
+            label = self.entrants.asked[0]
+            if not isinstance(self.errors[label], InputError):
+                raise self.errors[label]
+            raise InputError(f"{label} cannot be evaluated: {self.failures[label]}")
+        if not any(record.readings for record in asked):
+            label = next(label for label in self.entrants.asked if label in self.records)
+            metric, why = next(iter(self.records[label].unable.items()))
+            raise InputError(f"{label} has no {metric}: {why}")
+
+    def _judge(self, label: str, entrant: Entrant, window: Window) -> None:
+        record, started = self.records[label], time.perf_counter()
+        contender: Contender
+        if isinstance(entrant, pl.DataFrame):
+            contender = Given(window, entrant)
+        else:
+            contender = Fitted(window, entrant.fit(window.split.train))
+            record.fit_seconds.append(time.perf_counter() - started)
+        trial = Trial(contender)
+        for name, metric in self.metrics.items():
+            try:
+                if name not in record.unable:
+                    reading = metric.read(trial)
+                    record.readings.setdefault(name, []).append(reading)
+            except Unable as error:
+                record.unable[name] = str(error)
+                record.readings.pop(name, None)
+        record.notes = list(contender.notes)
+        if self.details:
+            standings = trial.sampled_standings(_CURVE_SCORES)
+            record.curve_users += len(standings.irrelevant)
+            for averaging in get_args(Averaging):
+                record.curves.setdefault(averaging, []).append(standings.curve(averaging))
+            for sample in self.samples:
+                sample.add(label, window, trial.lists)
+
+
+def _read(lists: Source | Mapping[str, Source] | None) -> dict[str, pl.DataFrame]:
+    if lists is None:
+        return {}
+    sources = lists if isinstance(lists, Mapping) else {"lists": lists}
+    return {str(label): read_lists(source) for label, source in sources.items()}
+
+
+def _scheme(
+    split: str | Scheme | Iterable[Split], given_lists: bool, **options: object
+) -> Scheme | Iterable[Split]:
+    options = {key: value for key, value in options.items() if value is not None}
+    if options and not isinstance(split, str):
+        raise InputError(f"with a split of your own, {next(iter(options))} goes in the split")
+    scheme = scheme_named(split, **options) if isinstance(split, str) else split
+    if given_lists and isinstance(scheme, ByTime) and scheme.cutoff is None:
+        raise InputError("--lists needs --cutoff: the moment at which the lists were made")
+    return scheme
+
+
+def _threshold(data: Dataset, relevant_rating: float | None) -> float | None:
+    if relevant_rating is None:
+        return data.min_rating
+    if not (data.events.ratings >= relevant_rating).any():
+        raise InputError(
+            f"the log has no rating that reaches --relevant-rating {relevant_rating:g}"
+        )
+    return float(relevant_rating)
+
+
+def _time_notes(data: Dataset, scheme: ByTime, step: int, end: int) -> list[str]:
+    notes = []
+    if data.chose_horizon and scheme.horizon is None:
+        notes.append(
+            f"Chose a horizon of {format_duration(step)} from the log's pace before the first "
+            "window; --horizon sets another."
+        )
+    if scheme.cutoff is None and (later := int((data.events.times >= end).sum())):
+        notes.append(
+            f"The log trails off: its {later:,} events from {format_instant(end)} on are too "
+            "few for a window, and are left out."
+        )
+    if end - data.now > step / 2:
+        notes.append(f"The log ends {format_duration(end - data.now)} before the last window does.")
+    return notes

@@ -1,0 +1,75 @@
+"""What an evaluation keeps of each window and each model, once the fits are gone."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from b2p.data.durations import to_datetime
+from b2p.evaluation.measures import Reading
+from b2p.evaluation.window import SEGMENTS, Window
+from b2p.kernels.arrays import Doubles, Indices, Longs
+
+
+@dataclass(frozen=True)
+class WindowFacts:
+    start: datetime | None  # None unless the split is by time
+    end: datetime | None
+    train_events: int
+    catalogue: int
+    users: int
+    new_users: int
+    users_with_nothing_relevant: int
+    relevant: int  # pairs of a user and an item
+    on_head: int
+    on_tail: int
+    on_new: int
+    new_items: int  # distinct, among the relevant
+
+    @classmethod
+    def of(cls, window: Window) -> "WindowFacts":
+        split, items = window.split, window.relevant.items
+        head, tail, new = (window.segment(name, items) for name in SEGMENTS)
+        return cls(
+            start=None if split.cutoff is None else to_datetime(split.cutoff),
+            end=None if split.cutoff is None else to_datetime(split.cutoff + split.train.horizon),
+            train_events=len(split.train.events.users),
+            catalogue=window.items,
+            users=window.users,
+            new_users=int(np.count_nonzero(window.history == 0)),
+            users_with_nothing_relevant=int(np.count_nonzero(window.relevant.lengths == 0)),
+            relevant=len(items),
+            on_head=int(np.count_nonzero(head)),
+            on_tail=int(np.count_nonzero(tail)),
+            on_new=int(np.count_nonzero(new)),
+            new_items=len(np.unique(items[new])),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """A window's test users."""
+
+    facts: WindowFacts
+    user_ids: pl.Series
+    people: Indices
+    history: Longs
+
+    @classmethod
+    def of(cls, window: Window) -> "Tested":
+        split = window.split
+        return cls(WindowFacts.of(window), split.user_ids, split.people, window.history)
+
+
+@dataclass(eq=False)
+class Record:
+    """One model's results. Each list has an entry per window."""
+
+    about: dict[str, object]
+    readings: dict[str, list[Reading]] = field(default_factory=dict)
+    unable: dict[str, str] = field(default_factory=dict)  # metric: why
+    curves: dict[str, list[Doubles]] = field(default_factory=dict)  # by kind of averaging
+    curve_users: int = 0
+    fit_seconds: list[float] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

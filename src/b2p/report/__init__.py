@@ -1,0 +1,1 @@
+"""Self-contained HTML pages, and the parts that every kind of report is made of."""
