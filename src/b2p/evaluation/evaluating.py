@@ -88,6 +88,7 @@ def evaluate(
         horizon=format_duration(step) if step else None,
         k=int(k),
         candidates=str(decoys or "the whole catalogue"),
+        decoys=decoys.count if decoys else None,
         relevant_rating=threshold,
         repeats=repeats,
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -66,10 +67,18 @@ class Tested:
 class Record:
     """One model's results. Each list has an entry per window."""
 
-    about: dict[str, object]
+    about: dict[str, Any]
     readings: dict[str, list[Reading]] = field(default_factory=dict)
     unable: dict[str, str] = field(default_factory=dict)  # metric: why
     curves: dict[str, list[Doubles]] = field(default_factory=dict)  # by kind of averaging
     curve_users: int = 0
     fit_seconds: list[float] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def described(self) -> str:
+        if self.about["model"] is None:
+            return "Lists that another system made"
+        settings = [f"{k}={v}" for k, v in self.about["settings"].items() if v is not None]
+        seconds = f"(fitted in {np.mean(self.fit_seconds):.2g} s)"
+        return " ".join([self.about["model"], *settings, seconds])

@@ -21,7 +21,7 @@ from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.samples import Sample
 from b2p.evaluation.verdict import Verdict, verdict_of
 from b2p.metrics.roc import FALSE_RATES
-from b2p.report.numbers import figure, plain_table
+from b2p.report.numbers import counted, figure, plain_table
 from b2p.text import printable
 
 _PRINTED_METRICS = 6  # to a table
@@ -34,6 +34,7 @@ class Setup:
     horizon: str | None
     k: int
     candidates: str
+    decoys: int | None
     relevant_rating: float | None
     repeats: bool
 
@@ -211,7 +212,7 @@ class Evaluation:
     def summary(self) -> str:
         """How the test was set up, in a line."""
         setup, count = self.setup, len(self.windows)
-        parts = f"{count} {'window' if count == 1 else 'windows'}"
+        parts = counted(count, "window")
         if self.windows[0].start and self.windows[-1].end:
             start, end = self.windows[0].start, self.windows[-1].end
             parts += f" of {setup.horizon}, {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"

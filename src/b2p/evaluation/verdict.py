@@ -7,7 +7,8 @@ from b2p.evaluation.figures import Comparison, Figures
 from b2p.evaluation.groups import KINDS, WHO
 from b2p.evaluation.measures import Metric
 from b2p.metrics.estimates import CONFIDENCE
-from b2p.report.numbers import change, figure, listing, p_value
+from b2p.report.numbers import change, counted, figure, listing, p_value
+from b2p.report.parts import Tone
 
 LEVEL = round(1 - CONFIDENCE, 9)
 FEWEST_USERS = 30  # Most users score zero, so with fewer a t-test is not to be trusted.
@@ -40,6 +41,12 @@ class Finding:
         return said.get(self.outcome, self.outcome)
 
     @property
+    def tone(self) -> Tone:
+        return (
+            "good" if self.outcome == "better" else "bad" if self.outcome == "worse" else "neutral"
+        )
+
+    @property
     def size(self) -> str:
         lift, difference = self.comparison.lift.value, self.comparison.difference.value
         return figure(difference, signed=True) if isnan(lift) else change(lift)
@@ -58,7 +65,9 @@ class Finding:
         facts = [f"{figure(self.value)} against {figure(self.baseline)}"]
         if self.outcome not in ("too few", "same"):
             facts.append(f"{self.size} ({self.interval}), {p_value(test.p_value)}")
-        return f"{WHO[self.group]}: {self.words}. {', '.join(facts)}; {test.users:,} users."
+        return (
+            f"{WHO[self.group]}: {self.words}. {', '.join(facts)}; {counted(test.users, 'user')}."
+        )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,270 @@
+"""The report of an offline evaluation. Each section is a function, for other pages to reuse."""
+
+from math import isnan
+
+import numpy as np
+
+from b2p.evaluation.groups import KINDS, STRATA, WHO
+from b2p.evaluation.result import Evaluation
+from b2p.evaluation.samples import Sample
+from b2p.evaluation.tables import comparison_table, figure_tables, window_table
+from b2p.evaluation.verdict import FEWEST_USERS, Finding
+from b2p.evaluation.window import SEGMENTS
+from b2p.report import charts
+from b2p.report.charts import Scale, Series
+from b2p.report.numbers import NONE, counted, figure, p_value, percent
+from b2p.report.parts import (
+    Block,
+    Bullets,
+    Card,
+    Chart,
+    Facts,
+    Folded,
+    Key,
+    Page,
+    Ranking,
+    Row,
+    Section,
+    Text,
+)
+
+LIMITS = (
+    "Offline figures favour popular items, and whatever the recommender in use already showed.",
+    "A good item that the user never saw counts as a miss, so every figure is an underestimate.",
+    "Intervals allow for which users came, but not for other days being different. Only an "
+    "online test shows what people will do.",
+)
+_SEGMENT_COLOURS = ("#26456e", "#7fa8d1", "#e69f00")
+_AVERAGINGS = {
+    "length": "Users averaged at each list length",
+    "user": "Users averaged at each rate",
+    "pooled": "One ranking of all users' scores",
+}
+
+
+def page_of(result: Evaluation, title: str) -> Page:
+    verdict, keys = result.verdict, charts.keys_for(result.labels, result.baseline)
+    sections = (by_history, trade_off, segments, roc_curves, figures, sample_lists, method)
+    return Page(
+        title,
+        f"{result.setup.data}. {result.summary}.",
+        verdict.headline,
+        [_card(result, finding) for finding in verdict.findings],
+        verdict.remarks,
+        result.problems,
+        [section(result, keys) for section in sections],
+    )
+
+
+def by_history(result: Evaluation, keys: dict[str, Key]) -> Section:
+    metric, users = result.metric, result.figures.users
+    title = result.metrics[metric].title
+    # A handful of users would stretch the axis to fit an interval that says nothing.
+    groups = [group for group in STRATA if users(group) >= FEWEST_USERS]
+    left_out = any(0 < users(group) < FEWEST_USERS for group in STRATA)
+    drawn = []
+    if groups:
+        series = [_series(result, keys[label], [(metric, g) for g in groups]) for label in keys]
+        caption = "Bars are 95% intervals."
+        caption += f" Groups of under {FEWEST_USERS} users are only in the tables." * left_out
+        x = "Items that the user had before"
+        drawn.append(
+            charts.by_category(f"{title} by history", groups, series, x, Scale(title), caption)
+        )
+    drawn += _lifts(result, keys)
+    blocks: list[Block] = [Text(result.metrics[metric].meaning), Row(drawn)]
+    if result.baseline and result.tests():
+        blocks.append(comparison_table(result, keys))
+    return Section("Who gains", blocks)
+
+
+def trade_off(result: Evaluation, keys: dict[str, Key]) -> Section:
+    metric, drawn = result.metric, []
+    y = Scale(result.metrics[metric].title)
+    if "coverage" in result.metrics and metric != "coverage":
+        points = [
+            _series(result, key, [(metric, "all")])._replace(x=[result.value(label, "coverage")])
+            for label, key in keys.items()
+        ]
+        x = Scale("Coverage: the share of the catalogue that is listed", percent=True)
+        caption = "Higher is more accurate; further right puts more of the catalogue to use."
+        drawn.append(charts.curves("Accuracy and coverage", points, x, y, caption, points=True))
+    if len(result.windows) > 1:
+        form = (
+            "%d %b" if result.setup.horizon and result.setup.horizon[-1] == "d" else "%d %b %H:%M"
+        )
+        names = [
+            facts.start.strftime(form) if facts.start else str(at)
+            for at, facts in enumerate(result.windows, 1)
+        ]
+        lines = [
+            Series(key, result.figures.by_window(label, metric))
+            for label, key in keys.items()
+            if result.figures.has(label, metric)
+        ]
+        x_label = "Start of the window (UTC)" if result.windows[0].start else "Fold"
+        caption = "A lead that holds in every window is more likely to last."
+        drawn.append(charts.by_category("Window by window", names, lines, x_label, y, caption))
+    return Section("Reach and steadiness", [Row(drawn)] if drawn else [])
+
+
+def segments(result: Evaluation, keys: dict[str, Key]) -> Section:
+    chosen = np.sum([(facts.on_head, facts.on_tail, facts.on_new) for facts in result.windows], 0)
+    head, tail, new = chosen = chosen / chosen.sum()
+    drawn = []
+    if all(f"share:{name}" in result.metrics for name in SEGMENTS):
+        bars = [
+            Series(
+                Key(name, colour, "square"),
+                [share, *(result.value(label, f"share:{name}") for label in keys)],
+            )
+            for name, colour, share in zip(SEGMENTS, _SEGMENT_COLOURS, chosen, strict=True)
+        ]
+        x = Scale("Share of the choices, or of the lists", percent=True)
+        drawn.append(charts.stacked("What is chosen and shown", ["users' choices", *keys], bars, x))
+    names = [name for name, share in zip(SEGMENTS, chosen, strict=True) if share]
+    if all(f"recall:{name}" in result.metrics for name in names):
+        wanted = [(f"recall:{name}", "all") for name in names]
+        series = [_series(result, key, wanted) for key in keys.values()]
+        y = Scale("Recall: choices that were listed", percent=True)
+        drawn.append(charts.by_category("What is found", names, series, "Items", y))
+    text = (
+        f"Head items are the most popular, which together hold half of the training interactions. "
+        f"They got {percent(head)} of the test choices, and the tail {percent(tail)}. New items "
+        f"have no event in training, and got {percent(new)}."
+    )
+    if new:
+        text += " A model cannot list one that the catalogue did not yet hold; it counts as a miss."
+    return Section("Head, tail and new items", [Text(text), Row(drawn)])
+
+
+def roc_curves(result: Evaluation, keys: dict[str, Key]) -> Section:
+    frame = result.roc()
+    if frame.is_empty():
+        return Section("ROC curves", [])
+
+    def chart(averaging: str, log: bool) -> Chart:
+        series = []
+        for (label,), curve in frame.filter(averaging=averaging).group_by(
+            "model", maintain_order=True
+        ):
+            false, true = (
+                curve["false_positive_rate"].to_numpy(),
+                curve["true_positive_rate"].to_numpy(),
+            )
+            key = keys[label]
+            if not log:
+                key = key._replace(label=f"{label} {np.trapezoid(true, false):.2f}")
+            series.append(Series(key, true[log:], x=false[log:]))
+        x = Scale("Share of the other candidates listed", percent=True, log=log)
+        y = Scale("Share of the choices listed", percent=True)
+        title = "The same, magnifying short lists" if log else _AVERAGINGS[averaging]
+        caption = "" if log else "The legend gives the area under each curve. Dots are guessing."
+        return charts.curves(title, series, x, y, caption, chance=True)
+
+    users = min(record.curve_users for record in result.records.values())
+    total = result.figures.users("all")
+    who = f"a random {users:,} of the {total:,}" if users < total else f"all {total:,}"
+    text = (
+        "As a list grows it holds more of what the user chose, and more of what they did not. "
+        f"Only the far left matters for a list of {result.setup.k}. These curves are of {who} "
+        "test users."
+    )
+    others = Folded("Other ways to average", [Row([chart("user", False), chart("pooled", False)])])
+    return Section(
+        "ROC curves", [Text(text), Row([chart("length", False), chart("length", True)]), others]
+    )
+
+
+def figures(result: Evaluation, keys: dict[str, Key]) -> Section:
+    text = "Small print is the 95% interval. The best figure for accuracy in a column is bold."
+    return Section("All figures", [Text(text), *figure_tables(result, keys)])
+
+
+def sample_lists(result: Evaluation, keys: dict[str, Key]) -> Section:
+    def folded(sample: Sample) -> Folded:
+        def some(titles: list[str], more: int) -> str:
+            return " · ".join(titles + [f"and {more:,} more"] * bool(more)) or "Nothing"
+
+        facts = [
+            ("Had before", some(sample.latest, sample.history - len(sample.latest))),
+            ("Went on to choose", some(sample.chosen, sample.more_chosen)),
+        ]
+        lists = Row([Ranking(label, sample.lists[label], key) for label, key in keys.items()])
+        summary = f"A {sample.kind} user, with {counted(sample.history, 'item')}"
+        return Folded(summary, [Facts(facts), lists], open=sample is result.samples[-1])
+
+    text = "The tops of the lists of users drawn at random from the last window. Ticks are hits."
+    blocks = [folded(sample) for sample in result.samples]
+    return Section("Sample lists", [Text(text), *blocks] if blocks else [])
+
+
+def method(result: Evaluation, keys: dict[str, Key]) -> Section:
+    setup = result.setup
+    relevant = "Every item" if setup.repeats else "Each item new to the user"
+    relevant += " that they chose in the test"
+    if setup.relevant_rating is not None:
+        relevant += f" and did not rate below {setup.relevant_rating:g}"
+    facts = [
+        ("Split", setup.split.capitalize()),
+        ("Candidates", setup.candidates.capitalize()),
+        ("Relevant", relevant),
+        ("Averages", "Overall figures are means over the windows; a group's pool its users"),
+        ("Tests", "Paired t-tests in which a user counts once, with Holm's correction"),
+    ]
+    settings = [(label, record.described) for label, record in result.records.items()]
+    meanings = {
+        metric.name: (metric.title.split(" (")[0], metric.meaning)
+        for metric in result.metrics.values()
+    }
+    limits = list(LIMITS)
+    if result.windows[0].start is None:
+        limits.append("This split ignores time, so models may learn from events after the test's.")
+    if setup.decoys:
+        limits.append("Ranking among decoys is easier, and may put models in a different order.")
+    return Section(
+        "Method and limits",
+        [
+            Bullets(limits),
+            Facts(facts),
+            window_table(result),
+            *([Bullets(result.notes)] if result.notes else []),
+            Folded("The models' settings", [Facts(settings)]),
+            Folded("What the metrics mean", [Facts(list(meanings.values()))]),
+        ],
+    )
+
+
+def _card(result: Evaluation, finding: Finding) -> Card:
+    test, judged = finding.comparison, finding.outcome not in ("too few", "same")
+    title = result.metrics[test.metric].title
+    lines = [f"{title} {figure(finding.value)} against {figure(finding.baseline)}"]
+    lines += [f"95% interval {finding.interval}"] * judged
+    lines += [counted(test.users, "user") + f", {p_value(test.p_value)}" * judged]
+    size = NONE if finding.outcome == "too few" else finding.size
+    return Card(WHO[finding.group], size, finding.words.capitalize(), lines, finding.tone)
+
+
+def _series(result: Evaluation, key: Key, wanted: list[tuple[str, str]]) -> Series:
+    """A model's figures for some pairs of a metric and a group."""
+    return Series(key, *np.array([result.bounded(key.label, *pair) for pair in wanted]).T)
+
+
+def _lifts(result: Evaluation, keys: dict[str, Key]) -> list[Chart]:
+    tests = {
+        (test.model, test.group): (test.lift.value, *np.maximum(test.lift.interval, -1))
+        for test in (result.tests() if result.baseline else ())
+        if test.users >= FEWEST_USERS and not isnan(test.lift.value)
+    }
+    groups = [group for group in KINDS if any(group == tested for _, tested in tests)]
+    if not groups:
+        return []
+    series = [
+        Series(key, *np.array([tests.get((label, group), (np.nan,) * 3) for group in groups]).T)
+        for label, key in keys.items()
+        if label != result.baseline
+    ]
+    x = Scale(f"Change in {result.metrics[result.metric].title}", percent=True)
+    caption = "A bar that crosses zero leaves the direction open."
+    names = [group.capitalize() for group in groups]
+    return [charts.differences(f"Against {result.baseline}", names, series, x, caption)]
