@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,9 @@ from b2p.data.ids import Ids
 from b2p.errors import InputError
 from b2p.evaluation.candidates import rows_of
 from b2p.evaluation.window import Window
-from b2p.kernels.arrays import Floats, Indices, Longs, Sparse
+from b2p.kernels.arrays import Floats, Indices, Longs, Sparse, offsets_of
+from b2p.kernels.pairs import in_rows
+from b2p.metrics.given_lists import positions
 from b2p.ranking.batches import listed_items
 from b2p.ranking.queries import Queries, Rules
 from b2p.ranking.scorer import Scorer
@@ -35,8 +37,6 @@ class Predictor(Protocol):
 @dataclass(frozen=True, eq=False)
 class Contender(ABC):
     window: Window
-
-    fills: ClassVar[bool] = True  # whether items with no evidence make up a short list
 
     @abstractmethod
     def lists(self) -> Indices:
@@ -83,65 +83,43 @@ class Fitted(Contender):
 
 @dataclass(frozen=True, eq=False)
 class Given(Contender):
-    """Lists as `read_lists` gives them. An item that cannot be a hit still takes up its rank."""
+    """Lists as `scan_lists` gives them. An item that cannot be a hit still takes up its rank."""
 
-    frame: pl.DataFrame = field(repr=False)
-
-    fills = False
+    rows: pl.LazyFrame = field(repr=False)
 
     def lists(self) -> Indices:
-        rows, items, ranks = self._entries
-        width = min(self.window.k, int(ranks.max()))
-        kept = ranks <= width
-        lists = np.full((self.window.users, width), -1, np.int32)
-        lists[rows[kept], ranks[kept] - 1] = items[kept]
-        return lists
+        return self._lists
 
     def scores(self, rows: Indices, items: Sparse) -> Floats:
-        pairs, ranks = self._by_pair
-        asked = _pairs(rows[rows_of(items)], items.columns)
-        at = np.searchsorted(pairs, asked).clip(max=len(pairs) - 1)
-        return np.where(pairs[at] == asked, -ranks[at].astype(np.float32), NO_EVIDENCE)
+        """Minus the rank. The lists say nothing of other items."""
+        lists = self._lists[rows]
+        listed = _pairs(np.arange(len(rows))[:, None], lists).ravel()
+        order, asked = np.argsort(listed), _pairs(rows_of(items), items.columns)
+        at = order[np.searchsorted(listed, asked, sorter=order).clip(max=len(order) - 1)]
+        return np.where(listed[at] == asked, -1 - at % lists.shape[1], NO_EVIDENCE).astype("f4")
 
     @property
     def notes(self) -> tuple[str, ...]:
-        rows, items, ranks = self._entries
-        missing = self.window.users - np.count_nonzero(ranks == 1)
-        unknown = np.count_nonzero(items == self._unknown)
-        return tuple(
-            f"{count:,} {what}."
-            for count, what in (
-                (missing, f"of the {self.window.users:,} test users have no list, and count as 0"),
-                (unknown, f"of the {len(rows):,} listed items are in neither training nor test"),
-            )
-            if count
-        )
-
-    @property
-    def _unknown(self) -> int:
-        return self.window.items + len(self.window.split.new_items)
+        window, lists = self.window, self._lists
+        listed = Sparse.ones(offsets_of((lists >= 0).sum(axis=1)), lists[lists >= 0])
+        unknown = listed.columns == window.items + len(window.split.new_items)
+        seen = window.state.histories.take(window.split.users)
+        had = in_rows(listed.offsets, listed.columns, seen.offsets, seen.items)
+        items = f"of the {len(listed.columns):,} listed items"
+        counted = {
+            f"of the {window.users:,} test users have no list, and count as zero": lists[:, 0] < 0,
+            f"{items} are in neither training nor test": unknown,
+            f"{items} are ones that the user had, and miss (see --repeats)": had
+            & (not window.split.repeats),
+        }
+        return tuple(f"{which.sum():,} {what}." for what, which in counted.items() if which.any())
 
     @cached_property
-    def _entries(self) -> tuple[Indices, Indices, Indices]:
+    def _lists(self) -> Indices:
         split = self.window.split
-        rows = Ids(split.user_ids).find(self.frame["user_id"])
-        if not (tested := rows >= 0).any():
-            raise InputError(
-                f"no test user has a list: the lists have ids such as {self.frame['user_id'][0]!r}"
-                f", the test users {split.user_ids[0]!r}"
-            )
-        frame = self.frame.filter(tested)
-        known = Ids(pl.concat([split.train.catalogue.ids.values, split.new_items]))
-        items = known.find(frame["item_id"])
-        items[items < 0] = self._unknown
-        return rows[tested], items, frame["rank"].cast(pl.Int32).to_numpy()
-
-    @cached_property
-    def _by_pair(self) -> tuple[Longs, Indices]:
-        rows, items, ranks = self._entries
-        order = np.lexsort((items, rows))
-        return _pairs(rows, items)[order], ranks[order]
+        items = Ids(pl.concat([split.train.catalogue.ids.values, split.new_items]))
+        return positions(self.rows, Ids(split.user_ids), items, self.window.k)
 
 
-def _pairs(rows: Indices, items: Indices) -> Longs:
-    return (rows.astype(np.int64) << 32) | items
+def _pairs(rows: Indices | Longs, items: Indices) -> Longs:
+    return (rows.astype(np.int64) << 32) + items

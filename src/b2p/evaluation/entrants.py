@@ -10,7 +10,7 @@ from b2p.errors import InputError
 from b2p.models import Model
 
 Named = Model | str
-Entrant = Model | pl.DataFrame  # a frame of another system's lists
+Entrant = Model | pl.LazyFrame  # a frame of another system's lists
 
 RIVALS = ("trending", "popularity", "b2p", "ease")
 
@@ -34,7 +34,7 @@ class Entrants:
 
 def entrants_of(
     named: Named | Iterable[Named] | Mapping[str, Named] | None,
-    lists: dict[str, pl.DataFrame],
+    lists: dict[str, pl.LazyFrame],
     baseline: Named | None,
     timed: bool,
 ) -> Entrants:
@@ -55,11 +55,9 @@ def entrants_of(
     if baseline is None or (isinstance(baseline, str) and baseline in everyone):
         return Entrants(everyone, asked, baseline)
     model = _model(baseline)
-    label = next((label for label, other in chosen.items() if other == model), None)
-    if label is None:
-        label = model.name if model.name not in everyone else f"{model.name} (baseline)"
-        everyone[label] = model
-    return Entrants(everyone, asked, label)
+    added = model.name if model.name not in everyone else f"{model.name} (baseline)"
+    label = next((label for label, other in chosen.items() if other == model), added)
+    return Entrants(everyone | {label: model}, asked, label)
 
 
 def _model(model: Named) -> Model:

@@ -10,7 +10,7 @@ import polars as pl
 from b2p import progress
 from b2p.data.dataset import Dataset, Instant
 from b2p.data.durations import Duration, format_duration, format_instant
-from b2p.data.reading import Source, read_lists
+from b2p.data.reading import Source, scan_lists
 from b2p.data.splits import ByTime, Scheme, Split, scheme_named
 from b2p.data.summary import remarks
 from b2p.errors import InputError, check_whole
@@ -23,10 +23,10 @@ from b2p.evaluation.result import Evaluation, Setup
 from b2p.evaluation.samples import Sample, pick_samples
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import Window
+from b2p.metrics.given_lists import LONGEST_LIST
 from b2p.metrics.roc import Averaging
 
 _CURVE_SCORES = 2**23  # for each model and window: a fraction of a second
-_LONGEST_LIST = 10**6
 
 _log = logging.getLogger("b2p")
 
@@ -65,12 +65,14 @@ def evaluate(
     """
     if not isinstance(data, Dataset):
         raise InputError("evaluate takes a Dataset: make one with b2p.Dataset.read or .from_frame")
-    check_whole(k, "k", 1, _LONGEST_LIST)
+    check_whole(k, "k", 1, LONGEST_LIST)
     measures = parse_metrics(metrics)
     entrants = entrants_of(models, _read(lists), baseline, data.state.timed)
     scheme = _scheme(split, bool(entrants.given), cutoff=cutoff, windows=windows, horizon=horizon)
     threshold = _threshold(data, relevant_rating)
     decoys = decoys if decoys is None or isinstance(decoys, Decoys) else Decoys(decoys)
+    if decoys and entrants.given:
+        raise InputError("--lists does not go with --decoys: a file cannot rank other items")
 
     run = _Run(entrants, measures, details, list(remarks(data.state, data.notes, False)))
     step = None
@@ -153,7 +155,7 @@ class _Run:
     def _judge(self, label: str, entrant: Entrant, window: Window) -> None:
         record, started = self.records[label], time.perf_counter()
         contender: Contender
-        if isinstance(entrant, pl.DataFrame):
+        if isinstance(entrant, pl.LazyFrame):
             contender = Given(window, entrant)
         else:
             contender = Fitted(window, entrant.fit(window.split.train))
@@ -177,11 +179,11 @@ class _Run:
                 sample.add(label, window, trial.lists)
 
 
-def _read(lists: Source | Mapping[str, Source] | None) -> dict[str, pl.DataFrame]:
+def _read(lists: Source | Mapping[str, Source] | None) -> dict[str, pl.LazyFrame]:
     if lists is None:
         return {}
     sources = lists if isinstance(lists, Mapping) else {"lists": lists}
-    return {str(label): read_lists(source) for label, source in sources.items()}
+    return {str(label): scan_lists(source) for label, source in sources.items()}
 
 
 def _scheme(

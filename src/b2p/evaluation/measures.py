@@ -117,7 +117,7 @@ def _accuracy(value: Callable[[Hits, Metric], Doubles]) -> Callable[[Trial, Metr
         half_life = metric.options.get("half-life") or HALF_LIFE
         hits = trial.hits(metric.among(SEGMENTS), discount, half_life, "rating" in metric)
         values = value(hits, metric)
-        values[hits.truth.offsets[1:] == hits.truth.offsets[:-1]] = np.nan  # nothing to find
+        values[hits.relevant == 0] = np.nan  # nothing to find
         return Values(values)
 
     return read

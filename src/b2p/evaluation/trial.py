@@ -63,10 +63,8 @@ class Trial:
     @cached_property
     def shown(self) -> Indices:
         """Strata × buckets × the catalogue: how many lists hold each item."""
-        counted, size = self.hits().shown, self.window.items
-        shown = np.zeros((_CELLS, size), np.int32)
-        shown[: len(counted), : counted.shape[1]] = counted[:, :size]
-        return shown.reshape(-1, BUCKETS, size)
+        size = self.window.items
+        return self.hits().shown_of(_CELLS, size).reshape(-1, BUCKETS, size)
 
     @cached_property
     def scorable(self) -> Indices:
@@ -150,8 +148,6 @@ class Trial:
         ranks = np.arange(len(order)) - items.offsets[users]
         lists = np.full((len(rows), min(window.k, window.items)), -1, np.int32)
         kept = ranks < lists.shape[1]
-        if not self.contender.fills:
-            kept &= scores[order] > NO_EVIDENCE
         lists[users[kept], ranks[kept]] = items.columns[order][kept]
         return lists
 

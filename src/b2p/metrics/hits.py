@@ -1,12 +1,13 @@
 """Accuracy of ranked lists, for lists of k items and R relevant items. R = 0 gives zero."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from b2p.data.histories import Histories
-from b2p.kernels.arrays import Doubles, Floats, Indices, Longs
+from b2p.kernels.arrays import Doubles, Floats, Indices, Longs, Sparse
 from b2p.kernels.hits import count_hits
 from b2p.kernels.threads import over_ranges, thread_count
 
@@ -29,9 +30,9 @@ def discounts(k: int, kind: Discount = "log2", half_life: float = HALF_LIFE) -> 
 class Hits:
     """What one pass over the lists finds. Each metric is then a division."""
 
-    truth: Histories
+    offsets: Longs  # of each user's relevant items
     discount: Doubles  # for each rank up to k
-    gains: Floats | None  # for each entry of `truth`; None for 1
+    gains: Floats | None  # for each relevant item; None for 1
     listed: Indices
     found: Indices
     first: Indices  # the rank of the first hit, or 0
@@ -43,7 +44,7 @@ class Hits:
     def of(
         cls,
         lists: Indices,
-        truth: Histories,
+        truth: Histories | Sparse,
         discount: Doubles | None = None,
         gains: Floats | None = None,
         cells: Indices | None = None,
@@ -53,20 +54,21 @@ class Hits:
         k is the length of `discount`, by default the lists' width. `cells` puts each user in a
         row of `shown`.
         """
-        users = len(lists)
+        users, offsets = len(lists), truth.offsets
+        items = truth.columns if isinstance(truth, Sparse) else truth.items
         discount = discounts(lists.shape[1]) if discount is None else discount
-        if users != truth.rows or len(discount) < lists.shape[1]:
+        if users != len(offsets) - 1 or len(discount) < lists.shape[1]:
             raise ValueError("there must be a list for each user, and a discount for each rank")
         lists = np.ascontiguousarray(lists, np.int32)
         places = np.zeros(users, np.int32) if cells is None else cells
-        worth = np.ones(len(truth.items), np.float32) if gains is None else gains
+        worth = np.ones(len(items), np.float32) if gains is None else gains
         height = int(places.max(initial=0)) + 1
-        width = int(max(lists.max(initial=0), truth.items.max(initial=0))) + 1
+        width = int(max(lists.max(initial=0), items.max(initial=0))) + 1
         counts, sums = np.empty((users, 3), np.int32), np.empty((users, 2))
 
         def judge(start: int, stop: int) -> Indices:
             shown, rows = np.zeros((height, width), np.int32), slice(start, stop)
-            wanted = truth.offsets[start : stop + 1], truth.items, worth
+            wanted = offsets[start : stop + 1], items, worth
             count_hits(
                 lists[rows], *wanted, discount, places[rows], counts[rows], sums[rows], shown
             )
@@ -77,21 +79,21 @@ class Hits:
         for other in others:
             shown += other
         listed, found, first = counts.T
-        return cls(truth, discount, gains, listed, found, first, sums[:, 0], sums[:, 1], shown)
+        return cls(offsets, discount, gains, listed, found, first, sums[:, 0], sums[:, 1], shown)
 
     def average_precision(self, capped: bool = True) -> Doubles:
         """Σ precision at each hit / min(k, R); not `capped`, / R"""
-        return self.precisions / self._relevant(capped)
+        return self.precisions / self._divisor(capped)
 
     def ndcg(self) -> Doubles:
         """Σ gain · discount / the same for the best possible list of k"""
-        k, lengths = len(self.discount), self.truth.lengths
+        k, lengths = len(self.discount), self.relevant
         if self.gains is None:
-            ideal = np.cumsum(self.discount)[self._relevant(capped=True) - 1]
+            ideal = np.cumsum(self.discount)[self._divisor(capped=True) - 1]
         else:
             users = np.repeat(np.arange(len(lengths)), lengths)
             best_first = self.gains[np.lexsort((-self.gains, users))]
-            ranks = np.minimum(np.arange(len(users)) - self.truth.offsets[users], k)
+            ranks = np.minimum(np.arange(len(users)) - self.offsets[users], k)
             worth = best_first * np.append(self.discount, 0)[ranks]
             ideal = np.bincount(users, worth, len(lengths)).astype(np.float64)
         return np.divide(self.dcg, ideal, out=np.zeros(len(ideal)), where=ideal > 0)
@@ -104,7 +106,7 @@ class Hits:
 
     def recall(self, capped: bool = False) -> Doubles:
         """hits / R; `capped`, / min(k, R)"""
-        return np.divide(self.found, self._relevant(capped))
+        return np.divide(self.found, self._divisor(capped))
 
     def hit_rate(self) -> Doubles:
         """1 if there is any hit"""
@@ -114,5 +116,16 @@ class Hits:
         """1 / the rank of the first hit"""
         return np.divide(self.first > 0, np.maximum(self.first, 1))
 
-    def _relevant(self, capped: bool) -> Longs:
-        return self.truth.lengths.clip(1, len(self.discount) if capped else None)
+    def shown_of(self, cells: int, items: int) -> Indices:
+        """`shown`, cut or padded to this many cells and the first so many items."""
+        shown = np.zeros((cells, items), np.int32)
+        shown[: len(self.shown), : self.shown.shape[1]] = self.shown[:, :items]
+        return shown
+
+    @cached_property
+    def relevant(self) -> Longs:
+        """R"""
+        return np.diff(self.offsets)
+
+    def _divisor(self, capped: bool) -> Longs:
+        return self.relevant.clip(1, len(self.discount) if capped else None)

@@ -6,7 +6,7 @@ those columns while remembering where each row came from. The readers are built 
 
 from b2p.data.reading.events import Events, read_events
 from b2p.data.reading.items import read_items
-from b2p.data.reading.lists import read_ids, read_lists
+from b2p.data.reading.lists import read_ids, read_lists, scan_lists
 from b2p.data.reading.options import ReadOptions
 from b2p.data.reading.rows import Note
 from b2p.data.reading.sources import Source
@@ -22,4 +22,5 @@ __all__ = [
     "read_ids",
     "read_items",
     "read_lists",
+    "scan_lists",
 ]

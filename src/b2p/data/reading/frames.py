@@ -23,7 +23,7 @@ def polars_table(name: str, frame: pl.LazyFrame, fault: str = "cannot be read") 
     with refusing(f"{name} {fault}", OSError), _any_zone():
         schema = frame.collect_schema()
     dated = [column for column, dtype in schema.items() if dtype in (pl.Date, pl.Datetime)]
-    return Table(name, schema.names(), load, dated=dated)
+    return Table(name, schema.names(), load, dated=dated, scan=frame)
 
 
 def frame_table(frame: Any) -> Table:

@@ -1,5 +1,7 @@
 """Lists of users or items, and the ranked lists of another recommender."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Literal, Unpack
 
 import polars as pl
@@ -12,6 +14,9 @@ from b2p.data.reading.sources import Source, open_tables
 from b2p.data.reading.spellings import SPELLINGS, name_key
 from b2p.data.reading.table import Table
 from b2p.errors import InputError
+
+_LIST_ROLES = ("user", "item", "rank", "score")
+_TOO_WIDE = (pl.UInt64, pl.Int128, pl.UInt128)
 
 
 def read_ids(
@@ -40,22 +45,55 @@ def read_ids(
 
 def read_lists(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     """user_id, item_id and rank from 1: by the source's rank, else its score, else row order."""
-    roles = ("user", "item", "rank", "score")
+    return _renumbered(_list_rows(_list_tables(source, options)))
 
-    def columns(table: Table) -> dict[str, str]:
-        found = find_columns(table, roles, options)
+
+def scan_lists(source: Source, **options: Unpack[ReadOptions]) -> pl.LazyFrame:
+    """As `read_lists`, but whole-number ranks stay as they are, and rows in their order.
+
+    That spares a sort, and a typed file of whole numbers is not even loaded.
+    """
+    parts = _list_tables(source, options)
+    table, found = first = next(parts)
+    second = list(islice(parts, 1))
+    if table.scan is not None and not second and "rank" in found:
+        scan = table.scan.select(pl.selectors.by_name(found[r]).alias(r) for r in _LIST_ROLES[:3])
+        if all(t.is_integer() and t not in _TOO_WIDE for t in scan.collect_schema().values()):
+            return _as_ranked(scan.cast(pl.Int64).drop_nulls(["user", "item"]))
+    rows = _list_rows(chain([first], second, parts))
+    if "rank" in rows.frame:
+        ranks = rows.parse("rank", lambda column: parse_numbers(column, "rank"))
+        if ranks.cast(pl.Int64, strict=False).eq_missing(ranks).all():
+            return _as_ranked(rows.frame.lazy())
+    return _renumbered(rows).lazy()
+
+
+def _as_ranked(rows: pl.LazyFrame) -> pl.LazyFrame:
+    rank = pl.col("rank").cast(pl.Int64).fill_null(2**62)  # A blank rank comes last.
+    return rows.select(user_id="user", item_id="item", rank=rank)
+
+
+def _list_tables(source: Source, options: ReadOptions) -> Iterator[tuple[Table, dict[str, str]]]:
+    for table in open_tables(source, _LIST_ROLES, options):
+        found = find_columns(table, _LIST_ROLES, options)
         fill_by_position(table, found, ("user", "item"))
         require(table, found, "user", "item")
         if free_columns(table, found):
             raise InputError(f"{table.name} needs a header, to tell a rank from a score")
-        return {
-            role: name for role, name in found.items() if role != "score" or "rank" not in found
-        }
+        if "rank" in found:
+            found.pop("score", None)
+        yield table, found
 
-    rows = Rows.stack((table, columns(table)) for table in open_tables(source, roles, options))
+
+def _list_rows(parts: Iterable[tuple[Table, dict[str, str]]]) -> Rows:
+    rows = Rows.stack(parts)
     rows.frame = rows.frame.drop_nulls(["user", "item"])
     if rows.frame.is_empty():
         raise InputError(f"{rows.name} has a header but no lists")
+    return rows
+
+
+def _renumbered(rows: Rows) -> pl.DataFrame:
     order = [pl.col("first_seen")]
     if "rank" in rows.frame:
         order.append(pl.lit(rows.parse("rank", lambda column: parse_numbers(column, "rank"))))

@@ -28,6 +28,8 @@ class Table:
     first_rows: Sequence[Sequence[str]] | None = None
     # The columns that hold dates, to judge by their type or their first values.
     dated: Sequence[str] = ()
+    # Set where the values come with types, for readers that can take them a batch at a time.
+    scan: pl.LazyFrame | None = None
 
     def place(self, rows: Sequence[int]) -> str:
         """Such as "events.csv lines 4, 9"."""
