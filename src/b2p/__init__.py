@@ -13,10 +13,25 @@ if TYPE_CHECKING:
     from b2p.data.simulator import simulate
     from b2p.errors import InputError
     from b2p.evaluation import evaluate
+    from b2p.evaluation.study import study
+    from b2p.evaluation.tuning import tune
+    from b2p.metrics.given_lists import score_lists
     from b2p.recommender import Recommender, fit, load
 
 __version__ = "0.1.0"
-__all__ = ["Dataset", "InputError", "Recommender", "evaluate", "fit", "load", "models", "simulate"]
+__all__ = [
+    "Dataset",
+    "InputError",
+    "Recommender",
+    "evaluate",
+    "fit",
+    "load",
+    "models",
+    "score_lists",
+    "simulate",
+    "study",
+    "tune",
+]
 
 # Imported on first use, so that `b2p --help` loads neither NumPy nor numba.
 _HOMES = {
@@ -26,7 +41,10 @@ _HOMES = {
     "evaluate": "evaluation",
     "fit": "recommender",
     "load": "recommender",
+    "score_lists": "metrics.given_lists",
     "simulate": "data.simulator",
+    "study": "evaluation.study",
+    "tune": "evaluation.tuning",
 }
 
 if not TYPE_CHECKING:

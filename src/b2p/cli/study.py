@@ -1,0 +1,48 @@
+"""b2p study"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import b2p
+from b2p.cli.options import AsJson, Log, settings_of
+from b2p.cli.output import check_output, print_json
+from b2p.cli.tune import Searching
+
+
+def study(
+    log: Log,
+    searching: Searching,
+    sets: Annotated[
+        list[str] | None,
+        Option("--set", metavar="MODEL.KEY=VALUE", help="Fix one, such as ease.memory_gb=0.5."),
+    ] = None,
+    skip: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave out a baseline, such as mult-vae.")
+    ] = None,
+    kappa: Annotated[
+        list[float] | None,
+        Option(metavar="K", help="Repeat it for each weight of infusion to try."),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a report with charts.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the paper's experiments on a log, and say which of its claims hold."""
+    check_output(report, *log.events, log.items)
+    settings, notes = settings_of(sets), logging.getLogger("b2p")
+    result = b2p.study(
+        log.read(), settings=settings, skip=skip or (), kappas=kappa or None, **vars(searching)
+    )
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result.text)
+    for note in result.problems + result.notes:
+        notes.info(note)
+    if report:
+        result.to_html(report)
+        notes.info("Wrote the report to %s.", report)

@@ -1,0 +1,130 @@
+"""What `study` returns: verdicts, frames, text, JSON and the report."""
+
+import textwrap
+from collections import Counter
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from b2p.data.writing import Target
+from b2p.errors import InputError
+from b2p.evaluation.result import Evaluation, _written
+from b2p.evaluation.study.claims import claims_of, outsider_remark
+from b2p.evaluation.study.lineup import Lineup
+from b2p.evaluation.study.proxies import Contrast
+from b2p.evaluation.study.tables import tables_of
+from b2p.models.bootstrapped import PAPERS_THETA
+from b2p.report.numbers import listing, plain_table
+
+_WIDTH = 100
+
+
+class Study:
+    """`evaluation` holds every model's figures on the test windows, with intervals and tests."""
+
+    def __init__(
+        self, evaluation: Evaluation, lineup: Lineup, contrasts: list[Contrast], validation: str
+    ) -> None:
+        self.evaluation, self.lineup, self.validation = evaluation, lineup, validation
+        self.theta, self.models = lineup.theta, lineup.models
+        self.claims = claims_of(evaluation.figures, lineup, contrasts)
+        self.tables = tables_of(evaluation.figures, lineup, contrasts)
+
+    @property
+    def headline(self) -> str:
+        counts = Counter(claim.outcome for claim in self.claims)
+        verbs = {
+            "holds": ("holds", "hold"),
+            "does not hold": ("does not hold", "do not hold"),
+            "unclear": ("is unclear", "are unclear"),
+            "not tested": ("could not be tested",) * 2,
+        }
+        parts = [
+            f"{counts[outcome]} {verbs[outcome][counts[outcome] > 1]}"
+            for outcome in sorted(counts, key=list(verbs).index)
+        ]
+        return f"The paper's {len(self.claims)} claims on this log: {listing(parts)}."
+
+    @property
+    def remarks(self) -> list[str]:
+        theta = (
+            f"B2P-BE switches from 2P to EASE above θ = {self.theta:,} items, where the paper's "
+            f"switches above {PAPERS_THETA}."
+        )
+        return [theta, *filter(None, [outsider_remark(self.evaluation.figures)])]
+
+    @property
+    def summary(self) -> str:
+        """How the study was set up."""
+        return f"Tested on {self.evaluation.summary}. Settings were chosen on {self.validation}."
+
+    @property
+    def problems(self) -> list[str]:
+        """What was skipped, and what failed."""
+        skipped = [f"Skipped {what}: {why}." for what, why in self.lineup.skipped.items()]
+        return skipped + self.evaluation.problems
+
+    @property
+    def notes(self) -> list[str]:
+        """What was decided or left out. The infused forms of EASE would only repeat its notes."""
+        return [note for note in self.evaluation.notes if not note.startswith("ease κ")]
+
+    def table(self, name: str) -> pl.DataFrame:
+        """table1, ks, table2, table3, figure2_map, figure2_coverage, figure2_trade or tuning."""
+        if name not in self.tables:
+            raise InputError(f"this study has no table {name!r}. It has: {', '.join(self.tables)}")
+        return self.tables[name].frame
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `to_json` writes. A figure that cannot be had is None."""
+        whole = {
+            "verdict": self.headline,
+            "claims": self.claims,
+            "theta": self.theta,
+            "kappa": {trade.model: kappa for trade, kappa in self.lineup.chosen.items()},
+            "remarks": self.remarks,
+            "tables": {name: table.frame.to_dicts() for name, table in self.tables.items()},
+            "settings": {label: model.settings() for label, model in self.models.items()},
+            "skipped": self.lineup.skipped,
+            "setup": self.evaluation.setup,
+            "validation": self.validation,
+            "windows": self.evaluation.windows,
+            "notes": self.problems + self.notes,
+        }
+        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(whole))
+        return plain
+
+    def to_json(self, path: Target | None = None) -> str:
+        """`{"claims": […], "theta": …, "tables": {…}, …}`, also written to `path` if given."""
+        return _written(msgspec.json.format(msgspec.json.encode(self.to_dict())).decode(), path)
+
+    def to_html(self, path: Target | None = None, *, title: str = "The B2P study") -> str:
+        """The report: one page that needs no other file, also written to `path` if given."""
+        from b2p.evaluation.study.page import page_of
+
+        return _written(page_of(self, title).html(), path)
+
+    @property
+    def text(self) -> str:
+        """The verdicts and the tables."""
+        blocks = [[self.headline]]
+        for claim in self.claims:
+            facts = f"Here: {claim.finding}", f"Paper: {claim.paper}"
+            blocks += [[f"{claim.outcome.capitalize()}: {claim.statement}", *_filled(*facts)]]
+        blocks += [textwrap.wrap(line, _WIDTH) for line in (*self.remarks, self.summary)]
+        for table in self.tables.values():
+            caption = textwrap.wrap(table.caption, _WIDTH)
+            blocks += [[table.title, *caption, *plain_table(table.header, table.cells)]]
+        return "\n\n".join(map("\n".join, blocks))
+
+    def __str__(self) -> str:
+        return "\n".join([self.text, "", *self.problems, *self.notes]).rstrip()
+
+    __repr__ = __str__
+
+
+def _filled(*lines: str) -> list[str]:
+    return [
+        textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ") for line in lines
+    ]

@@ -1,0 +1,87 @@
+"""The windows on which settings are chosen. Nothing from the first test window on is in them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import psutil
+import xxhash
+
+from b2p.data.dataset import Dataset
+from b2p.data.durations import format_duration, format_instant
+from b2p.data.splits import ByTime, Split
+from b2p.errors import InputError, check_whole
+from b2p.evaluation.evaluating import evaluate
+from b2p.evaluation.result import Evaluation
+from b2p.memory import memory_limit
+from b2p.models import Model
+
+# Of the machine's memory, for what trials leave to later ones. A fit itself plans on half.
+REMEMBERED_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    past: Dataset  # the log as it stood when the first test window began
+    splits: list[Split]
+    k: int
+    ceiling: float  # in bytes: when the process is larger, the splits forget
+
+    @classmethod
+    def before(
+        cls, test: ByTime, data: Dataset, windows: int | None, k: int, repeats: bool
+    ) -> "Validation":
+        if not isinstance(data, Dataset):
+            raise InputError("tuning takes a Dataset: make one with b2p.Dataset.read")
+        data.state.need_times("tuning")
+        if windows is not None:
+            check_whole(windows, "--validation-windows", 1, 100)
+        cutoffs, horizon = test.plan(data)
+        past = data.before(cutoffs[0], horizon)
+        try:
+            parts = ByTime(windows=windows).splits(past, repeats)
+        except InputError as error:
+            start = format_instant(cutoffs[0])
+            raise InputError(f"cannot validate before the tests at {start}: {error}") from None
+        splits = [replace(part, train=part.train.remembering()) for part in parts]
+        return cls(past, splits, k, _resident() + REMEMBERED_SHARE * memory_limit())
+
+    def evaluate(self, models: Mapping[str, Model], metrics: list[str]) -> Evaluation:
+        return evaluate(
+            self.past,
+            models,
+            baseline=None,
+            split=self._within_memory(),
+            k=self.k,
+            metrics=metrics,
+            details=False,
+        )
+
+    def forget(self) -> None:
+        for split in self.splits:
+            assert split.train.memo is not None
+            split.train.memo.clear()
+
+    @property
+    def fingerprint(self) -> str:
+        """Of all that a trial can see."""
+        past, digest = self.past, xxhash.xxh3_128()
+        for array in (*past.events, *past.catalogue.classes):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def __str__(self) -> str:
+        count, step = len(self.splits), self.past.horizon
+        start, end = self.splits[0].train.now, self.splits[-1].train.now + step
+        windows = f"{count} {'window' if count == 1 else 'windows'} of {format_duration(step)}"
+        return f"{windows}, {format_instant(start)} to {format_instant(end)}"
+
+    def _within_memory(self) -> Iterator[Split]:
+        for split in self.splits:
+            if _resident() > self.ceiling:
+                self.forget()
+            yield split
+
+
+def _resident() -> int:
+    return int(psutil.Process().memory_info().rss)
