@@ -41,6 +41,17 @@ def test_the_tables_hold_what_evaluate_gives_for_the_same_models(study):
     assert study.table("table3").filter(model="b2p")["ndcg"][0] == value("b2p", "ndcg", "returning")
 
 
+def test_b2p_is_tried_at_each_kappa_with_the_theta_where_ease_overtakes(study):
+    trials = study.lineup.tunings["b2p"].table()
+    assert trials["kappa"].to_list() == [B2P().kappa, 0, 0.1, 1]
+    sides = {"2p": StratumPopularity(), "ease": study.models["ease"]}
+    users = b2p.evaluate(dataset(), sides, cutoff=CUTOFF - timedelta(days=1)).per_user()
+    n, cold = users.filter(model="2p").select("history", "map")
+    warm = users.filter(model="ease")["map"]
+    totals = [cold.filter(n <= theta).sum() + warm.filter(n > theta).sum() for theta in range(121)]
+    assert totals[trials["theta"][1]] == pytest.approx(max(totals))
+
+
 def test_nothing_is_chosen_on_a_test_window(study):
     late = pl.col("timestamp") >= CUTOFF
     shuffled = pl.when(late).then(pl.col("item_id").shuffle(seed=0)).otherwise("item_id")

@@ -9,6 +9,7 @@ import numpy as np
 
 from b2p import models
 from b2p.errors import InputError
+from b2p.evaluation.result import Evaluation
 from b2p.evaluation.study.proxies import PROXIES
 from b2p.evaluation.study.trades import EASE_TRADE, TWO_P_TRADE, Trade
 from b2p.evaluation.tuning.result import Tuning
@@ -16,7 +17,7 @@ from b2p.evaluation.tuning.search import Search
 from b2p.evaluation.tuning.space import Space
 from b2p.evaluation.tuning.validation import Validation
 from b2p.models import B2P, EASE, Model, StratumPopularity, TwoP
-from b2p.models.bootstrapped import Bootstrap
+from b2p.models.bootstrapped import PAPERS_THETA
 
 BASELINES = ("item-knn", "hybrid-knn", "p3alpha", "rp3beta", "ease", "mult-vae")  # Table 3's
 OUTSIDER = "trending"  # Not in the paper, but what a service would otherwise show.
@@ -31,8 +32,11 @@ class Lineup:
     models: dict[str, Model] = field(default_factory=dict)  # by label
     tunings: dict[str, Tuning] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # what: why
-    theta: int = 0
     chosen: dict[Trade, float] = field(default_factory=dict)  # κ
+
+    @property
+    def theta(self) -> int:
+        return cast(int, cast(B2P, self.models["b2p"]).theta)
 
 
 def settings_by_model(
@@ -51,6 +55,8 @@ def settings_by_model(
             own.startswith("backbone")
         ):
             raise InputError(f"the study sets {key} itself; see --kappa, b2p.scale and ease.KEY")
+        if value == "learn":
+            raise InputError("the study learns θ itself, unless b2p.theta is a number")
         fixed[name][own] = value
     for name, own_settings in fixed.items():
         models.create(name, own_settings)
@@ -71,10 +77,9 @@ def lineup_of(
     lineup = Lineup(tuple(kappas) if genres else ())
     lineup.models |= {proxy: StratumPopularity(proxy=proxy) for proxy in PROXIES}
 
-    def tuned(model: Model | str, settings: Mapping[str, Any]) -> Model:
-        space = Space.of(model, settings, genres)
-        _log.info("Tuning %s.", name := space.start.name)
-        lineup.tunings[name] = search.run(space, validation)
+    def tuned(name: str, settings: dict[str, Any], hints: Sequence[dict[str, Any]] = ()) -> Model:
+        _log.info("Tuning %s.", name)
+        lineup.tunings[name] = search.run(Space.of(name, settings, genres), validation, hints=hints)
         lineup.models[name] = lineup.tunings[name].model
         return lineup.models[name]
 
@@ -90,30 +95,35 @@ def lineup_of(
             except InputError as error:
                 lineup.skipped[name] = str(error).removeprefix(f"{name} cannot be evaluated: ")
 
-    # B2P-BE is built on the tuned EASE, so that Table 3 shows what the bootstrap itself adds.
-    own = {"theta": "learn"} | fixed["b2p"]
-    start = replace(cast(B2P, models.create("b2p", own)), backbone=ease)
-    lineup.theta = _theta(start, validation) if start.theta == "learn" else start.theta
-    inner = {f"backbone.{key}": value for key, value in ease.settings().items()}
-    tuned("b2p", own | inner | {"theta": lineup.theta})
-
+    start, weights = cast(B2P, models.create("b2p", fixed["b2p"])), (0.0, *lineup.kappas)
     two_p = TwoP(proxy=start.proxy, pairs=start.pairs)
-    for trade, plain in ((TWO_P_TRADE, two_p), (EASE_TRADE, ease)):
-        infused = {
-            trade.label(kappa): replace(plain, kappa=kappa, scale=start.scale)
-            for kappa in (0.0, *lineup.kappas)
-        }
-        lineup.models = infused | lineup.models
-        if genres:
-            _log.info("Choosing κ for %s.", trade.model)
-            validated = validation.evaluate(infused, ["map", "coverage"])
-            lineup.chosen[trade] = trade.choose(validated, kappas)
-    if not genres:
+    infused = {
+        trade.label(kappa): replace(plain, kappa=kappa, scale=start.scale)
+        for trade, plain in ((TWO_P_TRADE, two_p), (EASE_TRADE, ease))
+        for kappa in weights
+    }
+    lineup.models = infused | lineup.models
+    _log.info("Choosing κ and θ.")
+    validated = validation.evaluate(infused, ["map", "coverage"])
+    if genres:
+        lineup.chosen = {t: t.choose(validated, kappas) for t in (TWO_P_TRADE, EASE_TRADE)}
+    else:
         lineup.skipped["Metadata Infusion"] = "the items have no genres (see --items)"
+
+    # B2P-BE is built on the tuned EASE, so that Table 3 shows what the bootstrap itself adds.
+    inner = {f"backbone.{key}": value for key, value in ease.settings().items()}
+    switches = [{"kappa": kappa, "theta": _crossing(validated, kappa)} for kappa in weights]
+    tuned("b2p", fixed["b2p"] | inner, switches)
     return lineup
 
 
-def _theta(learner: B2P, validation: Validation) -> int:
-    _log.info("Learning θ.")
-    fitted: Bootstrap = learner.fit(validation.past)
-    return int(np.count_nonzero(fitted.weights == 0)) - 1
+def _crossing(validated: Evaluation, kappa: float) -> int:
+    """Where EASE overtakes 2P, as the paper reads θ off its Figure 2.
+
+    It only proposes a trial: B2P-BE's own EASE sees fewer users than the one here.
+    """
+    figures, labels = validated.figures, [t.label(kappa) for t in (TWO_P_TRADE, EASE_TRADE)]
+    cold, warm = (figures.values(x, "map") if figures.has(x, "map") else None for x in labels)
+    if cold is None or warm is None:
+        return PAPERS_THETA
+    return int(np.bincount(figures.history, np.nan_to_num(cold.x - warm.x)).cumsum().argmax())

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -93,7 +93,9 @@ class Search:
         validation: Validation,
         earlier: Tuning | None = None,
         record: Callable[[Tuning], None] = lambda _: None,
+        hints: Sequence[Mapping[str, Any]] = (),
     ) -> Tuning:
+        """The defaults, then all the `hints`, then Optuna's suggestions while limits allow."""
         from b2p.evaluation.tuning.sampling import suggested  # Optuna is slow to import.
 
         deadline, most = math.inf, self.trials or (math.inf if self.budget else TRIALS)
@@ -104,8 +106,12 @@ class Search:
             # What stops the defaults is a fault in the request, so it is not caught.
             tuning = Tuning(self.task(space, validation), [self._try(space.start, validation)])
             record(tuning)
-        while space.options and len(tuning.trials) < most and time.monotonic() < deadline:
-            model = space.model(suggested(space, tuning.trials, sign, self.seed))
+        waiting = [{key: hint[key] for key in hint if key in space.options} for hint in hints]
+        while space.options and (
+            waiting or (len(tuning.trials) < most and time.monotonic() < deadline)
+        ):
+            values = waiting.pop(0) if waiting else suggested(space, tuning.trials, sign, self.seed)
+            model = space.model(values)
             same = [trial for trial in tuning.trials if trial.settings == model.settings()]
             try:
                 trial = replace(same[0], seconds=0.0) if same else self._try(model, validation)
