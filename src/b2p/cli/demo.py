@@ -1,15 +1,25 @@
 """b2p demo"""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 import b2p
-from b2p.cli.output import print_frame
+from b2p.cli.output import check_output, print_frame
 
 _K = 5
 
 
-def demo() -> None:
+def demo(
+    report: Annotated[Path, Option(metavar="FILE.html", help="Where the report goes.")] = Path(
+        "b2p-demo.html"
+    ),
+) -> None:
     """Try b2p on a simulated streaming service; nothing is downloaded."""
     import polars as pl
 
+    check_output(report)
     events, items = b2p.simulate("small")
     data = b2p.Dataset.from_frame(events, items, horizon="1d")
     print(f"A simulated streaming service\n\n{data.summary()}\n", flush=True)
@@ -31,4 +41,13 @@ def demo() -> None:
         lists = recommender.recommend(user, _K, titles=True)
         lists = lists.join(genres, on="item_id", maintain_order="left")
         print_frame(lists.select("rank", "title", "genres", "source"))
-    print("\nOn your own log:  b2p fit events.csv --items items.csv -o model.b2p")
+
+    print("\nWould it beat trending now? Testing on the last three days.\n", flush=True)
+    result = b2p.evaluate(data)
+    print("\n".join([result.text, *result.problems]))
+    result.to_html(report, title="Offline evaluation on a simulated streaming service")
+    print(
+        f"\nThe report, with charts:  {report.expanduser().resolve().as_uri()}\n\n"
+        "On your own log:  b2p evaluate events.csv --items items.csv --report report.html\n"
+        "                  b2p fit events.csv --items items.csv -o model.b2p"
+    )

@@ -35,7 +35,9 @@ class Decoys:
     def draw(self, queries: Queries, truth: Histories, stream: int) -> Sparse:
         """A row of decoys for each query. One `stream` always gives the same."""
         size = len(queries.state.catalogue)
-        weights = np.ones(size) if self.by == "uniform" else queries.state.popularity() * 1.0
+        weights = np.ones(size)
+        if self.by == "popularity":
+            weights *= queries.state.popularity()
         offsets, barred, _ = _barred(queries, truth)
         random = np.random.default_rng([self.seed, stream])
         decoys = draw_decoys(offsets, barred, weights, min(self.count, size), random)

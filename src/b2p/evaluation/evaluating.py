@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import get_args
 
 import polars as pl
@@ -74,16 +75,17 @@ def evaluate(
     if decoys and entrants.given:
         raise InputError("--lists does not go with --decoys: a file cannot rank other items")
 
-    run = _Run(entrants, measures, details, list(remarks(data.state, data.notes, False)))
-    step = None
+    run = _Run(data, entrants, measures, details)
+    step = end = 0
     for part in scheme.splits(data, repeats) if isinstance(scheme, Scheme) else scheme:
         run.add(Window(part, int(k), threshold, decoys))
-        repeats, step = part.repeats, None if part.cutoff is None else part.train.horizon
+        repeats = part.repeats
         if part.cutoff is not None:
-            run.end = part.cutoff + part.train.horizon
+            step, end = part.train.horizon, part.cutoff + part.train.horizon
+        del part  # before the next is made
     run.check()
     if isinstance(scheme, ByTime) and step:
-        run.notes += _time_notes(data, scheme, step, run.end)
+        run.notes += _time_notes(data, scheme, step, end)
     setup = Setup(
         data=data.size,
         split=str(scheme) if isinstance(scheme, Scheme) else "as given",
@@ -99,19 +101,22 @@ def evaluate(
     )
 
 
+@dataclass
 class _Run:
     """Windows come one at a time and models one at a time, so memory holds one fit."""
 
-    def __init__(
-        self, entrants: Entrants, metrics: dict[str, Metric], details: bool, notes: list[str]
-    ) -> None:
-        self.entrants, self.metrics, self.details, self.notes = entrants, metrics, details, notes
-        self.records = {label: Record(entrants.about(label)) for label in entrants.all}
+    data: Dataset
+    entrants: Entrants
+    metrics: dict[str, Metric]
+    details: bool
+
+    def __post_init__(self) -> None:
+        self.records = {label: Record(self.entrants.about(label)) for label in self.entrants.all}
+        self.notes = list(remarks(self.data.state, self.data.notes, chose_horizon=False))
         self.tested: list[Tested] = []
         self.failures: dict[str, str] = {}
         self.samples: list[Sample] = []
-        self.errors: dict[str, Exception] = {}
-        self.end = 0
+        self.first_bug: Exception | None = None
 
     def add(self, window: Window) -> None:
         if not len(window.relevant.items):
@@ -122,7 +127,7 @@ class _Run:
         if self.tested and self.entrants.given:
             raise InputError("lists from a file were made at one moment, and fit only one window")
         self.tested.append(Tested.of(window))
-        self.samples = pick_samples(window) if self.details else []
+        self.samples = pick_samples(window, self.data.catalogue) if self.details else []
         for label in list(self.records):
             try:
                 with progress.waiting(f"Window {len(self.tested)}: {label}"):
@@ -131,7 +136,8 @@ class _Run:
                 said = " ".join(str(error).split())
                 known = isinstance(error, InputError)
                 self.failures[label] = said if known else f"{type(error).__name__}: {said}"
-                self.errors[label] = error.with_traceback(None) if known else error
+                if not known and label == self.entrants.asked[0]:
+                    self.first_bug = error
                 del self.records[label]
                 _log.debug("%s failed", label, exc_info=True)
 
@@ -144,8 +150,8 @@ class _Run:
         asked = [self.records[label] for label in self.entrants.asked if label in self.records]
         if not asked:
             label = self.entrants.asked[0]
-            if not isinstance(self.errors[label], InputError):
-                raise self.errors[label]
+            if self.first_bug:  # With no results to lose, the traceback is worth more.
+                raise self.first_bug
             raise InputError(f"{label} cannot be evaluated: {self.failures[label]}")
         if not any(record.readings for record in asked):
             label = next(label for label in self.entrants.asked if label in self.records)
@@ -176,7 +182,7 @@ class _Run:
             for averaging in get_args(Averaging):
                 record.curves.setdefault(averaging, []).append(standings.curve(averaging))
             for sample in self.samples:
-                sample.add(label, window, trial.lists)
+                sample.add(label, window, self.data.catalogue, trial.lists)
 
 
 def _read(lists: Source | Mapping[str, Source] | None) -> dict[str, pl.LazyFrame]:

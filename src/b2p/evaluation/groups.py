@@ -10,8 +10,8 @@ KINDS = {"all": (0, _LAST), "new": (0, 0), "cold": (1, 2), "regular": (3, _LAST)
 GROUPS = KINDS | {"returning": (1, _LAST)} | STRATA
 
 WHO = {
-    "all": "All users",
-    "new": "New users (no items yet)",
-    "cold": "Cold users (1 or 2 items)",
-    "regular": "Regular users (3 or more)",
+    "all": "any history",
+    "new": "no items yet",
+    "cold": "1 or 2 items",
+    "regular": "3 or more items",
 }

@@ -30,7 +30,7 @@ from b2p.report.parts import (
 
 LIMITS = (
     "Offline figures favour popular items, and whatever the recommender in use already showed.",
-    "A good item that the user never saw counts as a miss, so every figure is an underestimate.",
+    "A good item that the user never came across counts as a miss.",
     "Intervals allow for which users came, but not for other days being different. Only an "
     "online test shows what people will do.",
 )
@@ -53,6 +53,7 @@ def page_of(result: Evaluation, title: str) -> Page:
         verdict.remarks,
         result.problems,
         [section(result, keys) for section in sections],
+        verdict.for_whom,
     )
 
 
@@ -87,7 +88,7 @@ def trade_off(result: Evaluation, keys: dict[str, Key]) -> Section:
             for label, key in keys.items()
         ]
         x = Scale("Coverage: the share of the catalogue that is listed", percent=True)
-        caption = "Higher is more accurate; further right puts more of the catalogue to use."
+        caption = "Further right puts more of the catalogue to use."
         drawn.append(charts.curves("Accuracy and coverage", points, x, y, caption, points=True))
     if len(result.windows) > 1:
         form = (
@@ -105,7 +106,7 @@ def trade_off(result: Evaluation, keys: dict[str, Key]) -> Section:
         x_label = "Start of the window (UTC)" if result.windows[0].start else "Fold"
         caption = "A lead that holds in every window is more likely to last."
         drawn.append(charts.by_category("Window by window", names, lines, x_label, y, caption))
-    return Section("Reach and steadiness", [Row(drawn)] if drawn else [])
+    return Section("Trade-off and stability", [Row(drawn)] if drawn else [])
 
 
 def segments(result: Evaluation, keys: dict[str, Key]) -> Section:
@@ -127,7 +128,7 @@ def segments(result: Evaluation, keys: dict[str, Key]) -> Section:
         wanted = [(f"recall:{name}", "all") for name in names]
         series = [_series(result, key, wanted) for key in keys.values()]
         y = Scale("Recall: choices that were listed", percent=True)
-        drawn.append(charts.by_category("What is found", names, series, "Items", y))
+        drawn.append(charts.by_category("What is found", names, series, "Items", y, bars=True))
     text = (
         f"Head items are the most popular, which together hold half of the training interactions. "
         f"They got {percent(head)} of the test choices, and the tail {percent(tail)}. New items "
@@ -154,12 +155,12 @@ def roc_curves(result: Evaluation, keys: dict[str, Key]) -> Section:
             )
             key = keys[label]
             if not log:
-                key = key._replace(label=f"{label} {np.trapezoid(true, false):.2f}")
+                key = key._replace(label=f"{label} ({np.trapezoid(true, false):.2f})")
             series.append(Series(key, true[log:], x=false[log:]))
         x = Scale("Share of the other candidates listed", percent=True, log=log)
         y = Scale("Share of the choices listed", percent=True)
         title = "The same, magnifying short lists" if log else _AVERAGINGS[averaging]
-        caption = "" if log else "The legend gives the area under each curve. Dots are guessing."
+        caption = "" if log else "In brackets, the area under each. The dotted line is guessing."
         return charts.curves(title, series, x, y, caption, chance=True)
 
     users = min(record.curve_users for record in result.records.values())
@@ -168,7 +169,7 @@ def roc_curves(result: Evaluation, keys: dict[str, Key]) -> Section:
     text = (
         "As a list grows it holds more of what the user chose, and more of what they did not. "
         f"Only the far left matters for a list of {result.setup.k}. These curves are of {who} "
-        "test users."
+        "test users. A straight stretch is items that a model cannot tell apart."
     )
     others = Folded("Other ways to average", [Row([chart("user", False), chart("pooled", False)])])
     return Section(
@@ -191,7 +192,8 @@ def sample_lists(result: Evaluation, keys: dict[str, Key]) -> Section:
             ("Went on to choose", some(sample.chosen, sample.more_chosen)),
         ]
         lists = Row([Ranking(label, sample.lists[label], key) for label, key in keys.items()])
-        summary = f"A {sample.kind} user, with {counted(sample.history, 'item')}"
+        summary = f"A {sample.kind} user"
+        summary += f", with {counted(sample.history, 'item')}" * bool(sample.history)
         return Folded(summary, [Facts(facts), lists], open=sample is result.samples[-1])
 
     text = "The tops of the lists of users drawn at random from the last window. Ticks are hits."
@@ -209,8 +211,9 @@ def method(result: Evaluation, keys: dict[str, Key]) -> Section:
         ("Split", setup.split.capitalize()),
         ("Candidates", setup.candidates.capitalize()),
         ("Relevant", relevant),
-        ("Averages", "Overall figures are means over the windows; a group's pool its users"),
-        ("Tests", "Paired t-tests in which a user counts once, with Holm's correction"),
+        ("Averages", "Overall, the mean of the windows' means; in a group, of all its users"),
+        ("Users", "Counted once for each window, but taken as one person in intervals and tests"),
+        ("Tests", "Paired t-tests with Holm's correction; “likely” is the 95% interval"),
     ]
     settings = [(label, record.described) for label, record in result.records.items()]
     meanings = {
@@ -236,13 +239,14 @@ def method(result: Evaluation, keys: dict[str, Key]) -> Section:
 
 
 def _card(result: Evaluation, finding: Finding) -> Card:
-    test, judged = finding.comparison, finding.outcome not in ("too few", "same")
+    test, judged = finding.comparison, finding.measured
     title = result.metrics[test.metric].title
-    lines = [f"{title} {figure(finding.value)} against {figure(finding.baseline)}"]
-    lines += [f"95% interval {finding.interval}"] * judged
+    lines = [f"{title} {figure(finding.value)} vs {figure(finding.baseline)}"]
+    lines += [f"Likely {finding.interval}"] * judged
     lines += [counted(test.users, "user") + f", {p_value(test.p_value)}" * judged]
     size = NONE if finding.outcome == "too few" else finding.size
-    return Card(WHO[finding.group], size, finding.words.capitalize(), lines, finding.tone)
+    who = f"{finding.group.capitalize()} users"
+    return Card(who, size, finding.words.capitalize(), lines, finding.tone, WHO[finding.group])
 
 
 def _series(result: Evaluation, key: Key, wanted: list[tuple[str, str]]) -> Series:

@@ -16,15 +16,13 @@ from b2p.errors import InputError
 from b2p.evaluation.entrants import Entrants
 from b2p.evaluation.figures import Comparison, Figures
 from b2p.evaluation.groups import GROUPS, KINDS, STRATA
-from b2p.evaluation.measures import Metric
+from b2p.evaluation.measures import PAPER, USUAL, Metric
 from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.samples import Sample
 from b2p.evaluation.verdict import Verdict, verdict_of
 from b2p.metrics.roc import FALSE_RATES
 from b2p.report.numbers import counted, figure, plain_table
 from b2p.text import printable
-
-_PRINTED_METRICS = 6  # to a table
 
 
 @dataclass(frozen=True)
@@ -185,7 +183,7 @@ class Evaluation:
             "models": {label: self._about(label) for label in self._asked},
             "baseline": baseline,
             "verdict": {
-                "text": verdict.headline,
+                "text": verdict.text,
                 "metric": self.metric,
                 "outcomes": {finding.group: finding.outcome for finding in verdict.findings},
             },
@@ -224,9 +222,7 @@ class Evaluation:
     @property
     def text(self) -> str:
         """The verdict and the main tables, safe to print on a terminal."""
-        names, figures = list(self.metrics)[:_PRINTED_METRICS], self.figures
-        if len(self.metrics) <= 2 * _PRINTED_METRICS:
-            names = list(self.metrics)
+        names, figures = list(PAPER if tuple(self.metrics) == USUAL else self.metrics), self.figures
         overall = plain_table(
             ["", *(self.metrics[name].title for name in names)],
             [[label, *(figure(self.value(label, n)) for n in names)] for label in self.labels],
@@ -237,9 +233,7 @@ class Evaluation:
             [[who, *(figure(self.value(who, None, g)) for g in groups)] for who in self.labels]
             + [["(users)", *(f"{figures.users(group):,}" for group in groups)]],
         )
-        verdict = self.verdict
-        said = [verdict.headline, *(f"  {line}" for line in verdict.findings), *verdict.remarks]
-        blocks = [said, [self.summary], overall, by_stratum]
+        blocks = [self.verdict.lines, [self.summary], overall, by_stratum]
         return "\n\n".join("\n".join(map(printable, block)) for block in blocks)
 
     def __str__(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import isnan
 
-from b2p.evaluation.groups import KINDS, STRATA, WHO
+from b2p.evaluation.groups import KINDS, STRATA
 from b2p.evaluation.measures import Metric
 from b2p.evaluation.result import Evaluation
 from b2p.evaluation.verdict import Finding
@@ -38,9 +38,9 @@ def figure_tables(result: Evaluation, keys: dict[str, Key]) -> list[Block]:
     for name, metric in result.metrics.items():
         families.setdefault(family(metric), {})[metric.title] = (name, "all")
 
-    def by_group(groups: Iterable[str], noun: str) -> list[Block]:
+    def by_group(groups: Iterable[str]) -> list[Block]:
         users = {group: count for group in groups if (count := result.figures.users(group))}
-        headings = {f"{g.capitalize()}{noun} ({count:,})": g for g, count in users.items()}
+        headings = {f"{g.capitalize()} ({counted(count, 'user')})": g for g, count in users.items()}
         return [
             figure_table(result, keys, metric.title, {h: (name, g) for h, g in headings.items()})
             for name, metric in result.metrics.items()
@@ -48,8 +48,8 @@ def figure_tables(result: Evaluation, keys: dict[str, Key]) -> list[Block]:
 
     return [
         *(figure_table(result, keys, name, columns) for name, columns in families.items()),
-        Folded("Every metric for new, cold and regular users", by_group(KINDS, " users")),
-        Folded("Every metric by the number of items that users had", by_group(STRATA, " items")),
+        Folded("Every metric for new, cold and regular users", by_group(KINDS)),
+        Folded("Every metric by the number of items that users had", by_group(STRATA)),
     ]
 
 
@@ -57,14 +57,14 @@ def comparison_table(result: Evaluation, keys: dict[str, Key]) -> Table:
     cells: dict[str, dict[str, Cell]] = {}
     for test in result.tests():
         found = Finding.of(test, result.figures)
-        cell = Cell(found.size, f"{found.words}, {p_value(test.p_value)}", tone=found.tone)
+        cell = Cell(found.size, p_value(test.p_value), tone=found.tone)
         if found.outcome == "too few":
             cell = Cell(NONE, f"only {counted(test.users, 'user')}")
         cells.setdefault(test.model, {})[test.group] = cell._replace(strong=cell.tone != "neutral")
     groups = list(next(iter(cells.values())))
     return Table(
-        f"Each model's {result.metrics[result.metric].title} against that of {result.baseline}",
-        ["Model", *(WHO[group] for group in groups)],
+        f"{result.metrics[result.metric].title} against {result.baseline}, in bold where clear",
+        ["Model", *(f"{group.capitalize()} users" for group in groups)],
         [[Cell(label, key=keys[label]), *row.values()] for label, row in cells.items()],
     )
 

@@ -9,6 +9,7 @@ from b2p.evaluation.measures import Metric
 from b2p.metrics.estimates import CONFIDENCE
 from b2p.report.numbers import change, counted, figure, listing, p_value
 from b2p.report.parts import Tone
+from b2p.text import printable
 
 LEVEL = round(1 - CONFIDENCE, 9)
 FEWEST_USERS = 30  # Most users score zero, so with fewer a t-test is not to be trusted.
@@ -41,6 +42,11 @@ class Finding:
         return said.get(self.outcome, self.outcome)
 
     @property
+    def measured(self) -> bool:
+        """Whether the interval and the p-value are worth showing."""
+        return self.outcome not in ("too few", "same")
+
+    @property
     def tone(self) -> Tone:
         return (
             "good" if self.outcome == "better" else "bad" if self.outcome == "worse" else "neutral"
@@ -62,12 +68,11 @@ class Finding:
 
     def __str__(self) -> str:
         test = self.comparison
+        who = f"{self.group.capitalize()} users" + f" ({WHO[self.group]})" * (self.group != "all")
         facts = [f"{figure(self.value)} against {figure(self.baseline)}"]
-        if self.outcome not in ("too few", "same"):
+        if self.measured:
             facts.append(f"{self.size} ({self.interval}), {p_value(test.p_value)}")
-        return (
-            f"{WHO[self.group]}: {self.words}. {', '.join(facts)}; {counted(test.users, 'user')}."
-        )
+        return f"{who}: {self.words}. {', '.join(facts)}; {counted(test.users, 'user')}."
 
 
 @dataclass(frozen=True)
@@ -75,9 +80,18 @@ class Verdict:
     headline: str
     findings: tuple[Finding, ...] = ()
     remarks: tuple[str, ...] = ()
+    for_whom: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline} {self.for_whom}".rstrip()
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.text, *(f"  {finding}" for finding in self.findings), *self.remarks]
 
     def __str__(self) -> str:
-        return "\n".join([self.headline, *(f"  {line}" for line in self.findings), *self.remarks])
+        return "\n".join(map(printable, self.lines))
 
 
 def verdict_of(
@@ -106,18 +120,27 @@ def verdict_of(
         remarks.append(f"{model} is ahead of {baseline} in {ahead} of {len(windows)} windows.")
     if best not in (model, baseline):
         remarks.append(f"Of all {len(judged)}, {leads}: {figure(values[best])}.")
-    return Verdict(_headline(model, baseline, findings), findings, tuple(remarks))
-
-
-def _headline(model: str, baseline: str, findings: tuple[Finding, ...]) -> str:
+    if any(f.outcome == "unclear" and f.comparison.difference.p_value < LEVEL for f in findings):
+        remarks.append(
+            f"Each p allows for all {len(tests)} comparisons made and the intervals do not, so "
+            "one can exclude zero though the difference is not clear."
+        )
     overall, *kinds = findings
-    opening = {
+    for_whom = "" if overall.outcome == "same" else _for_whom(kinds)
+    return Verdict(_headline(model, baseline, overall), findings, tuple(remarks), for_whom)
+
+
+def _headline(model: str, baseline: str, overall: Finding) -> str:
+    return {
         "better": f"{model} beats {baseline} overall",
         "worse": f"{model} loses to {baseline} overall",
         "same": f"{model} does exactly as well as {baseline}",
-        "unclear": f"{model} is not clearly better or worse than {baseline} overall",
+        "unclear": f"Overall, {model} is not clearly different from {baseline}",
         "too few": f"There are too few test users to tell whether {model} beats {baseline}",
-    }[overall.outcome]
+    }[overall.outcome] + "."
+
+
+def _for_whom(kinds: list[Finding]) -> str:
     phrases = {
         "better": "better",
         "worse": "worse",
@@ -129,6 +152,6 @@ def _headline(model: str, baseline: str, findings: tuple[Finding, ...]) -> str:
         for outcome, phrase in phrases.items()
         if (who := [finding.group for finding in kinds if finding.outcome == outcome])
     ]
-    if not parts or overall.outcome == "same":
-        return f"{opening}."
-    return f"{opening}. It is {(', and ' if len(parts) == 2 else '; ').join(parts)}."
+    if len(parts) > 1:
+        parts[-1] = f"and {parts[-1]}"
+    return f"It is {', '.join(parts)}." if parts else ""

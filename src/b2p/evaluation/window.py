@@ -53,7 +53,7 @@ class Window:
         mixed = self.split.people.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
         buckets = (mixed >> np.uint64(32)).astype(np.uint32) % BUCKETS
-        return (strata.group_of(self.history) * BUCKETS + buckets).astype(np.int32)
+        return np.asarray(strata.group_of(self.history) * BUCKETS + buckets, np.int32)
 
     def segment(self, name: str, items: Indices) -> Mask:
         """Which of these items are head, tail or new ones. New ones have no event in training."""

@@ -69,7 +69,7 @@ def intra_list_similarity(lists: Indices, vectors: Sparse) -> Doubles:
     def similarity(part: Indices) -> Doubles:
         kept = described[np.minimum(part, items)]
         n = kept.sum(axis=1)
-        sums = Sparse.ones(offsets_of(n), part[kept]).scipy(items) @ unit
+        sums: Any = Sparse.ones(offsets_of(n), part[kept]).scipy(items) @ unit
         return np.where(n > 1, (sums.multiply(sums).sum(axis=1) - n) / (n * (n - 1)), np.nan)
 
     return _in_batches(similarity, lists)

@@ -1,5 +1,6 @@
 """Lists that another system made, as a file or a frame of ids."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -50,9 +51,9 @@ def score_lists(
         ids = catalogue.values, known.values.filter(catalogue.find(known.values) < 0)
         both = Ids(pl.concat([part.to_frame("id") for part in ids], how="vertical_relaxed")["id"])
         known, columns = both, both.find(known.values)[columns]
-    hits = Hits.of(
-        positions(scanned, users, known, k), _distinct(rows, columns, len(users)), discounts(k)
-    )
+    with ThreadPoolExecutor(1) as pool:  # Neither needs the other, and each takes one core.
+        relevant = pool.submit(_distinct, rows, columns, len(users))
+        hits = Hits.of(positions(scanned, users, known, k), relevant.result(), discounts(k))
     values: dict[str, Doubles] = {
         "map": hits.average_precision(),
         "ndcg": hits.ndcg(),

@@ -66,11 +66,11 @@ class Standings:
             return np.full(len(FALSE_RATES), np.nan)
         if averaging == "length":
             false, true, _ = self._by_length()
-            return np.interp(FALSE_RATES, false, true)
+            return np.asarray(np.interp(FALSE_RATES, false, true))
         start, stop = self._false_rates(averaging)[:, weights > 0]
         width, weights = np.maximum(stop - start, 1e-300), weights[weights > 0]
         missed = [np.average(((stop - f) / width).clip(0, 1), weights=weights) for f in FALSE_RATES]
-        return 1 - np.array(missed)
+        return np.asarray(1 - np.array(missed))
 
     @property
     def _weights(self) -> Doubles:
@@ -86,7 +86,7 @@ class Standings:
                 return self.own / np.repeat(self.irrelevant, self.relevant.lengths)
             if self.everyones is None:
                 raise ValueError("these standings were not pooled")
-            return np.divide(self.everyones, self.irrelevant.sum())
+            return self.everyones / int(self.irrelevant.sum())
 
     def _by_length(self) -> tuple[Doubles, Doubles, Longs]:
         """Mean false and true positive rates at lengths 0, 1, 2…, and each item's span of ranks."""

@@ -76,16 +76,28 @@ def keys_for(labels: Iterable[str], baseline: str | None = None) -> dict[str, Ke
 
 
 def by_category(
-    title: str, names: Sequence[str], series: Sequence[Series], x: str, y: Scale, caption: str = ""
+    title: str,
+    names: Sequence[str],
+    series: Sequence[Series],
+    x: str,
+    y: Scale,
+    caption: str = "",
+    *,
+    bars: bool = False,
 ) -> Chart:
-    """A line for each series over ordered categories, with its intervals side by side."""
+    """A line for each series over ordered categories, or `bars`, with intervals side by side."""
+    span = 0.8 if bars else 0.4 * any(one.low is not None for one in series)
 
     def draw(axes: Axes) -> None:
-        for shift, one in zip(_shifts(len(series), 0.4), series, strict=True):
+        for shift, one in zip(_shifts(len(series), span), series, strict=True):
             places = np.arange(len(names)) + shift
             if one.low is not None and one.high is not None:
-                axes.vlines(places, one.low, one.high, one.key.colour, alpha=0.45, linewidth=1.1)
-            axes.plot(places, one.values, **_marks(one.key))
+                colour = "black" if bars else one.key.colour
+                axes.vlines(places, one.low, one.high, colour, alpha=0.45, linewidth=1.1)
+            if bars:
+                axes.bar(places, one.values, 0.9 * span / max(len(series), 3), color=one.key.colour)
+            else:
+                axes.plot(places, one.values, **_marks(one.key))
         shown = range(0, len(names), -(-len(names) // (7 if len(max(names, key=len)) < 8 else 4)))
         axes.set_xticks(shown, [printable(names[at]) for at in shown])
         axes.set_xlim(-0.5, len(names) - 0.5)

@@ -40,6 +40,7 @@ class Card(NamedTuple):
     outcome: str
     lines: Sequence[str] = ()
     tone: Tone = "neutral"
+    detail: str = ""  # in small print below the title
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ class Page:
     remarks: Sequence[str] = ()
     warnings: Sequence[str] = ()
     sections: Sequence[Section] = ()
+    lead: str = ""  # a sentence that qualifies the headline
 
     def html(self) -> str:
         """One file, with no script and nothing to fetch. Sections with no blocks are left out."""

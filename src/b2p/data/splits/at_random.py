@@ -135,7 +135,7 @@ class ByUser(_AtRandom):
             keys.append(-units.times)
         lengths = np.bincount(units.users, minlength=len(data.users))
         places = np.empty(len(units.users), np.int64)
-        places[np.lexsort((*keys, units.users))] = np.arange(len(places))
+        places[np.lexsort(np.array([*keys, units.users]))] = np.arange(len(places))
         places -= offsets_of(lengths)[units.users]
         wanted = self.hold_out * (lengths[units.users] if self.hold_out < 1 else 1)
         held = places < wanted - 1e-9  # 0.1 × 30 is a little over 3.
