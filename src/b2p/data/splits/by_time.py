@@ -51,6 +51,8 @@ class ByTime(Scheme):
 
     def plan(self, data: Dataset) -> tuple[list[int], int]:
         """The cutoffs, earliest first, and the horizon."""
+        if len(data.events.times) < 2:
+            raise InputError("too little data: one event cannot be split into training and test")
         try:
             data.state.need_times("a split by time")
         except InputError as error:
