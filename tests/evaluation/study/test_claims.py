@@ -66,12 +66,15 @@ def test_cheap_coverage(coverage, accuracy, outcome):
     assert claim("infused-ease", values).outcome == outcome
 
 
-@pytest.mark.parametrize(("p", "outcome"), [(0.01, "holds"), (0.2, "unclear")])
-def test_the_weakest_ks_test_decides(p, outcome):
+@pytest.mark.parametrize(
+    ("own", "others", "outcome"),
+    [(0.01, 0.9, "holds"), (0.2, 0.9, "unclear"), (0.01, 0.01, "does not hold")],
+)
+def test_only_the_favoured_proxy_may_differ(own, others, outcome):
     tests = [
-        Contrast("last-step-new", "all", 9, 9, 0.5, 0.001),
-        Contrast("last-step-new", "last-step", 9, 9, 0.1, p),
-        Contrast("all-new", "all", 9, 9, 0.0, 1.0),
+        Contrast("last-step-new", "all", 0.5, 0.001, 9, 9),
+        Contrast("last-step-new", "last-step", 0.1, own, 9, 9),
+        Contrast("all-new", "all", 0.1, others, 9, 9),
     ]
     assert claim("distribution", contrasts=tests).outcome == outcome
 

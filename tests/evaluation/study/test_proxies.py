@@ -15,8 +15,9 @@ def test_the_samples_are_the_shares_of_the_items_that_a_proxy_touches():
     tests = contrasts_of(*old, ("w", "a", 4), ("w", "d", 4))
     assert len(tests) == 6
     # (1/2, 1/2) against (1/6, 1/6, 1/6, 1/2), and against (1/3, 1/3, 1/3).
-    assert tests["last-step-new", "all"][2:5] == (2, 4, pytest.approx(0.75))
-    assert tests["last-step-new", "last-step"][2:5] == (2, 3, 1)
+    ever, lately = tests["last-step-new", "all"], tests["last-step-new", "last-step"]
+    assert (ever.items, ever.other_items, ever.statistic) == (2, 4, pytest.approx(0.75))
+    assert (lately.other_items, lately.statistic) == (3, 1)
 
 
 def test_a_step_with_no_new_users_has_no_test():

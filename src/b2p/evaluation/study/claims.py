@@ -38,9 +38,9 @@ def claims_of(figures: Figures, lineup: Lineup, contrasts: list[Contrast]) -> li
         Claim(
             "distribution",
             "KS test",
-            "Their popularity is distributed unlike that of the other three proxies.",
-            "KS statistic 0.0983, p < 0.001.",
-            *_differs([test for test in contrasts if test.proxy == FAVOURED]),
+            "Of the four proxies, only that one has a different distribution of popularity.",
+            "KS 0.0983, p < 0.001; the others do not differ.",
+            *_stands_out(contrasts),
         ),
         Claim(
             "cold",
@@ -66,7 +66,7 @@ def claims_of(figures: Figures, lineup: Lineup, contrasts: list[Contrast]) -> li
         Claim(
             "overall",
             "B2P-BE",
-            "B2P-BE beats every baseline for returning users.",
+            "B2P-BE beats each of the paper's baselines for returning users.",
             "MAP 0.0869, against 0.0775 for EASE and 0.0567 to 0.0739 for the others.",
             *_beats(figures, "b2p", {name: name for name in BASELINES}, "returning"),
         ),
@@ -108,13 +108,18 @@ def _beats(figures: Figures, model: str, rivals: Mapping[str, str], group: str) 
     return _outcome(outcomes == {"better"}, bool(outcomes & {"worse", "same"})), text
 
 
-def _differs(tests: Sequence[Contrast]) -> Judgement:
-    if not tests:
-        return "not tested", "The last step before the last window has no new users."
-    weakest = max(tests, key=lambda test: test.p_value)
-    low, high = (figure(end(test.statistic for test in tests)) for end in (min, max))
-    text = f"KS statistics from {low} to {high}; the weakest test has {p_value(weakest.p_value)}."
-    return _outcome(weakest.p_value < LEVEL, fails=False), text
+def _stands_out(contrasts: Sequence[Contrast]) -> Judgement:
+    """It holds if the favoured proxy differs from all, and fails if the others differ too."""
+    if not (own := [test for test in contrasts if test.proxy == FAVOURED]):
+        return "not tested", "The step before the last window has no new users."
+    weakest = max(test.p_value for test in own)
+    others = [test.p_value < LEVEL for test in contrasts if test.proxy != FAVOURED]
+    low, high = (figure(end(test.statistic for test in own)) for end in (min, max))
+    text = (
+        f"Against the others, KS {low} to {high}, at weakest {p_value(weakest)}. Of the "
+        f"{len(others)} tests among the others, {sum(others)} found a difference."
+    )
+    return _outcome(weakest < LEVEL and not any(others), any(others)), text
 
 
 def _pays(figures: Figures, lineup: Lineup, trade: Trade) -> Judgement:

@@ -35,8 +35,8 @@ class Lineup:
     chosen: dict[Trade, float] = field(default_factory=dict)  # κ
 
     @property
-    def theta(self) -> int:
-        return cast(int, cast(B2P, self.models["b2p"]).theta)
+    def b2p(self) -> B2P:
+        return cast(B2P, self.models["b2p"])
 
 
 def settings_by_model(

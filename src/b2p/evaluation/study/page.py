@@ -141,11 +141,11 @@ def _by_stratum(study: Study) -> list[Chart]:
     def chart(metric: str, y: Scale) -> Chart:
         table = study.tables[f"figure2_{metric}"]
         series = [
-            Series(key, [result.value(label, metric, n) for n in strata])
+            Series(key, *np.array([result.bounded(label, metric, n) for n in strata]).T)
             for label, key in keys.items()
         ]
-        x = "Items that the user had before"
-        return charts.by_category(table.title, strata, series, x, y, table.caption)
+        x, caption = "Items that the user had before", f"{table.caption} Bars are 95% intervals."
+        return charts.by_category(table.title, strata, series, x, y, caption)
 
     return [chart("map", _MAP), chart("coverage", _COVERAGE)] if strata and keys else []
 

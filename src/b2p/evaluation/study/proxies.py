@@ -25,10 +25,10 @@ class Contrast(NamedTuple):
 
     proxy: Proxy
     against: Proxy
-    items: int
-    other_items: int
     statistic: float
     p_value: float  # after Holm's correction
+    items: int
+    other_items: int
 
 
 def contrasts(state: State) -> list[Contrast]:
@@ -42,6 +42,6 @@ def contrasts(state: State) -> list[Contrast]:
     tests = [ks_2samp(shares[a], shares[b]) for a, b in pairs]
     corrected = holm(np.array([test.pvalue for test in tests])).tolist()
     return [
-        Contrast(a, b, len(shares[a]), len(shares[b]), float(test.statistic), p)
+        Contrast(a, b, float(test.statistic), p, len(shares[a]), len(shares[b]))
         for (a, b), test, p in zip(pairs, tests, corrected, strict=True)
     ]

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import polars as pl
@@ -27,7 +27,7 @@ class Study:
         self, evaluation: Evaluation, lineup: Lineup, contrasts: list[Contrast], validation: str
     ) -> None:
         self.evaluation, self.lineup, self.validation = evaluation, lineup, validation
-        self.theta, self.models = lineup.theta, lineup.models
+        self.theta, self.models = cast(int, lineup.b2p.theta), lineup.models
         self.claims = claims_of(evaluation.figures, lineup, contrasts)
         self.tables = tables_of(evaluation.figures, lineup, contrasts)
 
@@ -49,8 +49,8 @@ class Study:
     @property
     def remarks(self) -> list[str]:
         theta = (
-            f"B2P-BE switches from 2P to EASE above θ = {self.theta:,} items, where the paper's "
-            f"switches above {PAPERS_THETA}."
+            f"B2P-BE is tuned to θ = {self.theta:,} and κ = {self.lineup.b2p.kappa:g}: users with "
+            f"more items than θ get EASE, and the others 2P. The paper finds θ = {PAPERS_THETA}."
         )
         return [theta, *filter(None, [outsider_remark(self.evaluation.figures)])]
 
