@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from b2p.evaluation import evaluate
     from b2p.evaluation.study import study
     from b2p.evaluation.tuning import tune
-    from b2p.metrics.given_lists import score_lists
+    from b2p.metrics.scoring import score_lists
     from b2p.recommender import Recommender, fit, load
 
 __version__ = "0.1.0"
@@ -41,7 +41,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "fit": "recommender",
     "load": "recommender",
-    "score_lists": "metrics.given_lists",
+    "score_lists": "metrics.scoring",
     "simulate": "data.simulator",
     "study": "evaluation.study",
     "tune": "evaluation.tuning",

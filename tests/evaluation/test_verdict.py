@@ -61,3 +61,10 @@ def test_a_baseline_that_never_hits_gives_a_difference_and_no_ratio():
     assert whole["comparisons"][0]["lift"] is None
     assert whole["verdict"]["outcomes"]["cold"] == "better"
     assert "nan" not in result.to_html().lower().split("</style>")[1]
+
+
+def test_small_groups_get_no_answer_though_all_users_do():
+    verdict = judged(dict.fromkeys(HISTORIES, 10), EVEN, users=20).verdict
+    assert verdict.text == (
+        "ours beats theirs overall. There are too few new, cold and regular users to tell."
+    )

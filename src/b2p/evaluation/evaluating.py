@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
+import numpy as np
 import polars as pl
 
 from b2p import progress
@@ -24,9 +25,11 @@ from b2p.evaluation.result import Evaluation, Setup
 from b2p.evaluation.samples import Sample, pick_samples
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import Window
-from b2p.metrics.given_lists import LONGEST_LIST
+from b2p.metrics.hits import LONGEST_LIST
 from b2p.metrics.roc import Averaging
+from b2p.report.numbers import counted
 
+_FEW_USERS = 300
 _CURVE_SCORES = 2**23  # for each model and window: a fraction of a second
 
 _log = logging.getLogger("b2p")
@@ -86,6 +89,11 @@ def evaluate(
     run.check()
     if isinstance(scheme, ByTime) and step:
         run.notes += _time_notes(data, scheme, step, end)
+        if (users := sum(part.facts.users for part in run.tested)) < _FEW_USERS:
+            run.notes.append(
+                f"Only {counted(users, 'user')} came in the tests; more --windows or a longer "
+                "--horizon would narrow the intervals."
+            )
     setup = Setup(
         data=data.size,
         split=str(scheme) if isinstance(scheme, Scheme) else "as given",
@@ -207,6 +215,8 @@ def _scheme(
 def _threshold(data: Dataset, relevant_rating: float | None) -> float | None:
     if relevant_rating is None:
         return data.min_rating
+    if not isinstance(relevant_rating, int | float | np.number):
+        raise InputError(f"--relevant-rating is a number, not {relevant_rating!r}")
     if not (data.events.ratings >= relevant_rating).any():
         raise InputError(
             f"the log has no rating that reaches --relevant-rating {relevant_rating:g}"

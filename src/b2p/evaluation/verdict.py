@@ -119,14 +119,14 @@ def verdict_of(
         ahead = sum((ours - theirs) * metric.direction > 0 for ours, theirs in windows)
         remarks.append(f"{model} is ahead of {baseline} in {ahead} of {len(windows)} windows.")
     if best not in (model, baseline):
-        remarks.append(f"Of all {len(judged)}, {leads}: {figure(values[best])}.")
+        remarks.append(f"Of the {len(judged)} models, {leads}: {figure(values[best])}.")
     if any(f.outcome == "unclear" and f.comparison.difference.p_value < LEVEL for f in findings):
         remarks.append(
             f"Each p allows for all {len(tests)} comparisons made and the intervals do not, so "
             "one can exclude zero though the difference is not clear."
         )
     overall, *kinds = findings
-    for_whom = "" if overall.outcome == "same" else _for_whom(kinds)
+    for_whom = _for_whom(kinds) if overall.measured else ""
     return Verdict(_headline(model, baseline, overall), findings, tuple(remarks), for_whom)
 
 
@@ -154,4 +154,8 @@ def _for_whom(kinds: list[Finding]) -> str:
     ]
     if len(parts) > 1:
         parts[-1] = f"and {parts[-1]}"
-    return f"It is {', '.join(parts)}." if parts else ""
+    told = {"all", *(finding.group for finding in kinds if finding.outcome != "too few")}
+    untold = [group for group in KINDS if group not in told]
+    said = [f"It is {', '.join(parts)}."] * bool(parts)
+    said += [f"There are too few {listing(untold)} users to tell."] * bool(untold)
+    return " ".join(said)

@@ -1,70 +1,14 @@
 """Lists that another system made, as a file or a frame of ids."""
 
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Unpack
-
 import numpy as np
 import polars as pl
 
 from b2p.data.ids import Ids
-from b2p.data.reading import ReadOptions, Source, read_events, read_ids, read_lists, scan_lists
+from b2p.data.reading import read_lists
 from b2p.data.reading.table import refusing
-from b2p.errors import InputError, check_whole
-from b2p.kernels.arrays import Doubles, Indices, Longs, Sparse, offsets_of
+from b2p.errors import InputError
+from b2p.kernels.arrays import Indices, Longs
 from b2p.kernels.placing import Lookup, place_ranks, well_formed
-from b2p.metrics.exposure import coverage, gini_diversity
-from b2p.metrics.hits import Hits, discounts
-
-LONGEST_LIST = 10**6
-
-
-@dataclass(frozen=True, eq=False)
-class ListScores:
-    means: dict[str, float]
-    per_user: pl.DataFrame
-
-    def __repr__(self) -> str:
-        figures = ", ".join(f"{name}={value:.4f}" for name, value in self.means.items())
-        return f"ListScores({self.per_user.height:,} users, {figures})"
-
-
-def score_lists(
-    lists: Source,
-    test: Source,
-    items: Source | None = None,
-    k: int = 20,
-    **options: Unpack[ReadOptions],
-) -> ListScores:
-    """The paper's six metrics, for lists and test events that were split elsewhere.
-
-    Every test event is relevant, and a test user with no list scores zero. Coverage and Gini need
-    the catalogue, `items`. `options` say how to read `test` and `items`.
-    """
-    check_whole(k, "k", 1, LONGEST_LIST)
-    scanned = scan_lists(lists)
-    events = read_events(test, **options).frame.drop_nulls("user_id")
-    users, rows = Ids.encode(events["user_id"])
-    known, columns = Ids.encode(events["item_id"])
-    if items is not None:
-        catalogue = Ids(read_ids(items, "item", **options))
-        ids = catalogue.values, known.values.filter(catalogue.find(known.values) < 0)
-        both = Ids(pl.concat([part.to_frame("id") for part in ids], how="vertical_relaxed")["id"])
-        known, columns = both, both.find(known.values)[columns]
-    with ThreadPoolExecutor(1) as pool:  # Neither needs the other, and each takes one core.
-        relevant = pool.submit(_distinct, rows, columns, len(users))
-        hits = Hits.of(positions(scanned, users, known, k), relevant.result(), discounts(k))
-    values: dict[str, Doubles] = {
-        "map": hits.average_precision(),
-        "ndcg": hits.ndcg(),
-        "mrr": hits.reciprocal_rank(),
-        "hr": hits.hit_rate(),
-    }
-    means = {name: float(column.mean()) for name, column in values.items()}
-    if items is not None:
-        shown = hits.shown_of(1, len(catalogue))[0]
-        means |= {"coverage": float(coverage(shown)), "gini": float(gini_diversity(shown))}
-    return ListScores(means, pl.DataFrame({"user_id": users.values, **values}))
 
 
 def positions(rows: pl.LazyFrame, users: Ids, items: Ids, k: int) -> Indices:
@@ -126,14 +70,3 @@ def _frozen(numbers: Longs) -> Longs:
     """Polars gives read-only arrays, and the kernel would compile again for any other."""
     numbers.flags.writeable = False
     return numbers
-
-
-def _distinct(rows: Indices, columns: Indices, height: int) -> Sparse:
-    pairs = rows.astype(np.int64)
-    pairs <<= 32
-    pairs |= columns
-    pairs.sort()
-    if (repeated := pairs[1:] == pairs[:-1]).any():
-        pairs = pairs[np.append(True, ~repeated)]
-    lengths = np.bincount(pairs >> 32, minlength=height)
-    return Sparse.ones(offsets_of(lengths), pairs.astype(np.int32))

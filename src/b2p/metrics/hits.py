@@ -13,6 +13,7 @@ from b2p.kernels.threads import over_ranges, thread_count
 
 Discount = Literal["log2", "max2", "half-life"]
 
+LONGEST_LIST = 10**6
 HALF_LIFE = 5.0  # Breese, Heckerman and Kadie's
 _FEWEST_ROWS = 2**14  # for a thread of their own
 _MOST_COUNTERS = 2**26  # of exposure, over all threads
