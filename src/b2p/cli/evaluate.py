@@ -1,6 +1,5 @@
 """b2p evaluate"""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import b2p
-from b2p.cli.options import AsJson, K, Log, Repeats, Sets, settings_of
-from b2p.cli.output import check_output, print_json
+from b2p.cli.options import AsJson, K, Log, Repeats, Report, Sets, settings_of
+from b2p.cli.output import check_output, present
 from b2p.errors import InputError
 
 if TYPE_CHECKING:
@@ -81,9 +80,7 @@ def evaluate(
         int | None, Option(metavar="N", help="Rank the test items among only this many others.")
     ] = None,
     decoys_by: Annotated[str | None, Option(metavar="HOW", help="uniform or popularity.")] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write a report with charts.")
-    ] = None,
+    report: Report = None,
     per_user: Annotated[
         Path | None, Option(metavar="FILE", help="Write each user's values.")
     ] = None,
@@ -119,18 +116,9 @@ def evaluate(
         details=report is not None,
         **options,
     )
-    notes = logging.getLogger("b2p")
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result.text)
-    for note in result.problems + result.notes:
-        notes.info(note)
+    present(result, as_json, report)
     if per_user:
         write_table(result.per_user(), per_user)
-    if report:
-        result.to_html(report)
-        notes.info("Wrote the report to %s.", report)
 
 
 def _models(

@@ -29,6 +29,7 @@ ItemsFile = Annotated[
 K = Annotated[int, Option("-k", metavar="N", help="Items in a list.")]
 Repeats = Annotated[bool, Option("--repeats", help="Also list items that the user already has.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with charts.")]
 Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A model's setting; `b2p models NAME` lists them."),

@@ -1,10 +1,11 @@
 """Where results go: a file, a table on a terminal, or CSV down a pipe."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from typer import Option
 
@@ -86,6 +87,33 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*map(cell, row))
     Console(width=None if sys.stdout.isatty() else 120).print(table)
+
+
+class Findings(Protocol):
+    """What an analysis gives."""
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def problems(self) -> list[str]: ...
+    @property
+    def notes(self) -> list[str]: ...
+    def to_dict(self) -> dict[str, Any]: ...
+    def to_html(self, path: Path, /) -> str: ...
+
+
+def present(findings: Findings, as_json: bool, report: Path | None) -> None:
+    """Text or JSON on standard output, notes on standard error, and the report if asked for."""
+    if as_json:
+        print_json(findings.to_dict())
+    else:
+        print(findings.text, flush=True)
+    log = logging.getLogger("b2p")
+    for note in findings.problems + findings.notes:
+        log.info(note)
+    if report:
+        findings.to_html(report)
+        log.info("Wrote the report to %s.", report)
 
 
 def print_json(value: object) -> None:

@@ -1,14 +1,12 @@
 """b2p study"""
 
-import logging
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import b2p
-from b2p.cli.options import AsJson, Log, settings_of
-from b2p.cli.output import check_output, print_json
+from b2p.cli.options import AsJson, Log, Report, settings_of
+from b2p.cli.output import check_output, present
 from b2p.cli.tune import Searching
 
 
@@ -26,23 +24,13 @@ def study(
         list[float] | None,
         Option(metavar="K", help="Repeat it for each weight of infusion to try."),
     ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Write a report with charts.")
-    ] = None,
+    report: Report = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the paper's experiments on a log, and say which of its claims hold."""
     check_output(report, *log.events, log.items)
-    settings, notes = settings_of(sets), logging.getLogger("b2p")
+    settings = settings_of(sets)
     result = b2p.study(
         log.read(), settings=settings, skip=skip or (), kappas=kappa or None, **vars(searching)
     )
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result.text)
-    for note in result.problems + result.notes:
-        notes.info(note)
-    if report:
-        result.to_html(report)
-        notes.info("Wrote the report to %s.", report)
+    present(result, as_json, report)
