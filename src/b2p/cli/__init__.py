@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import b2p
-from b2p.cli import demo, evaluate, fit, inspect, recommend, simulate, study, tune
+from b2p.cli import demo, evaluate, fit, inspect, recommend, simulate, study, tune, update
 from b2p.cli.options import expanded
 from b2p.errors import InputError
 from b2p.text import printable
@@ -27,6 +27,7 @@ for command in (
     demo.demo,
     inspect.inspect,
     fit.fit,
+    update.update,
     recommend.recommend,
     recommend.similar,
     evaluate.evaluate,

@@ -15,14 +15,30 @@ SCHEMA = pl.Schema({"title": pl.String(), "genres": pl.List(pl.String), "publish
 class Catalogue:
     """`frame` has a row per item, in order of position: `item_id`, `SCHEMA`, and anything else."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
+    def __init__(self, frame: pl.DataFrame, ids: Ids | None = None) -> None:
         missing = {n: pl.lit(None, t) for n, t in SCHEMA.items() if n not in frame.columns}
         self.frame = frame.with_columns(**missing).with_columns(pl.col("genres").fill_null([]))
-        self.ids = Ids(frame["item_id"])
+        self.ids = Ids(frame["item_id"]) if ids is None else ids
         self.derived = Memo()
 
     def __len__(self) -> int:
         return self.frame.height
+
+    def grown(self, ids: Ids) -> "Catalogue":
+        """With the items that `ids` has gained, of which nothing else is known."""
+        details = self.frame.drop("item_id")
+        details = pl.concat([details, details.clear(len(ids) - len(self))], rechunk=True)
+        return Catalogue(details.insert_column(0, ids.values.alias("item_id")), ids)
+
+    def described(self, items: pl.DataFrame) -> "Catalogue":
+        """With what `items` says of items that it has. Where that is silent, the old stands."""
+        said = items.select(
+            *(name for name in SCHEMA if name in items.columns and name != "genres"),
+            genres=pl.when(pl.col("genres").list.len() > 0).then("genres"),
+            position=self.ids.find(items["item_id"]).astype(np.uint32),
+        )
+        frame = self.frame.with_row_index("position").update(said, on="position")
+        return Catalogue(frame.drop("position"), self.ids)
 
     @cached_property
     def genres(self) -> pl.Series:
@@ -39,7 +55,7 @@ class Catalogue:
     @cached_property
     def id_places(self) -> Indices:
         """Each item's place when sorted by id."""
-        return inverse(id_order(self.ids.values))
+        return inverse(id_order(self.frame["item_id"]))
 
 
 def inverse(order: Indices) -> Indices:

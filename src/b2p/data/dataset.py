@@ -17,7 +17,7 @@ from b2p.data.horizon import choose_horizon
 from b2p.data.ids import Ids, like
 from b2p.data.memo import Memo
 from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events, read_items
-from b2p.data.state import State, popular_first
+from b2p.data.state import Clock, State, extremes, popular_first
 from b2p.data.summary import Summary, remarks
 from b2p.errors import InputError
 from b2p.kernels.arrays import Mask
@@ -158,7 +158,8 @@ class Dataset:
         histories, nobody = self.state.histories.take(rows), Histories.empty(0)
         events = self.events.select(np.append(users, False).take(self.events.users))
         data = replace(self, events=events, memo=None if self.memo is None else Memo())
-        vars(data)["state"] = replace(self.state, histories=histories, anonymous=nobody)
+        parts = histories, nobody, self.state.clock, self.min_rating
+        vars(data)["state"] = State(self.users, self.catalogue, *parts)
         return data
 
     def remembering(self) -> Self:
@@ -174,17 +175,13 @@ class Dataset:
         anonymous, known = self.events.apart()
         size, times = len(anonymous.users), self.events.times
         lengths = np.bincount(known.users, minlength=len(self.users))
-        latest = int(times.max(initial=UNDATED))
         return State(
             self.users,
             self.catalogue,
             Histories.empty(len(self.users)).with_events(lengths, known),
             Histories.empty(size).with_events(np.ones(size, np.int64), anonymous),
-            start=int(times.min(initial=latest, where=self.events.dated)),
-            latest=latest,
-            now=self.now,
-            horizon=self.horizon,
-            min_rating=self.min_rating,
+            Clock(*extremes(times), self.now, self.horizon),
+            self.min_rating,
         )
 
     @property

@@ -28,13 +28,14 @@ _UNITS = {
 }
 _PART = r"([0-9]{1,12}(?:\.[0-9]{1,12})?) ?([a-z]{1,7}) ?"
 _LONGEST = 1000 * YEAR
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
 
 def parse_duration(value: Duration, name: str) -> int:
     """Read "24h", "1.5 days", "1h30m" or a timedelta. `name` is the setting, for the message."""
     length = 0
     if isinstance(value, timedelta):
-        length = value // timedelta(microseconds=1)
+        length = value // _MICROSECOND
     elif re.fullmatch(f"(?:{_PART}){{1,6}}", text := str(value).strip().lower()):
         parts = re.findall(_PART, text)
         if all(unit in _UNITS for _, unit in parts):
@@ -57,7 +58,11 @@ def format_duration(length: float) -> str:
 
 
 def to_datetime(instant: int) -> datetime:
-    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=instant)
+    return _EPOCH + instant * _MICROSECOND
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
 
 
 def format_instant(instant: int) -> str:

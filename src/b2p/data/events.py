@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from b2p.kernels.arrays import Floats, Indices, Longs, Mask, offsets_of
-from b2p.kernels.pairs import UNDATED, group_by_user
+from b2p.kernels.pairs import UNDATED, Events, group_by_user
 
 
 class EventArrays(NamedTuple):
@@ -18,18 +18,23 @@ class EventArrays(NamedTuple):
     ratings: Floats  # NaN where there is none
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, users: Indices, items: Indices) -> "EventArrays":
-        """From the reader's frame, given the positions of its ids."""
-        size = len(users)
-        times, ratings = np.full(size, UNDATED), np.full(size, np.nan, np.float32)
-        counts = np.bincount(users + 1, minlength=1)
-        grouped = np.repeat(np.arange(-1, len(counts) - 1, dtype=np.int32), counts)
-        out = grouped, np.empty_like(items), np.empty_like(times), ratings
+    def ungrouped(cls, frame: pl.DataFrame, users: Indices, items: Indices) -> Events:
+        """The columns of the reader's frame, given the positions of its ids."""
         if "timestamp" in frame.columns:
             times = frame["timestamp"].fill_null(UNDATED).to_numpy(writable=True)
+        else:
+            times = np.full(len(users), UNDATED)
         if "rating" in frame.columns:
-            ratings = frame["rating"].to_numpy(writable=True)
-        group_by_user((users, items, times, ratings), offsets_of(counts), out)
+            return users, items, times, frame["rating"].to_numpy(writable=True)
+        return users, items, times, np.full(len(users), np.nan, np.float32)
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, users: Indices, items: Indices) -> "EventArrays":
+        events, counts = cls.ungrouped(frame, users, items), np.bincount(users + 1, minlength=1)
+        grouped = np.repeat(np.arange(-1, len(counts) - 1, dtype=np.int32), counts)
+        ratings = np.full_like(events[3], np.nan) if "rating" in frame.columns else events[3]
+        out = grouped, np.empty_like(items), np.empty_like(events[2]), ratings
+        group_by_user(events, offsets_of(counts), out)
         return cls(*out)
 
     def select(self, rows: Mask | slice) -> "EventArrays":
@@ -40,6 +45,12 @@ class EventArrays(NamedTuple):
         """The rows with no user, and the others."""
         count = int(np.searchsorted(self.users, np.int32(0)))
         return self.select(slice(count)), self.select(slice(count, None))
+
+    def runs(self) -> tuple[Indices, Longs]:
+        """The distinct users, and how many events each has."""
+        if len(self.users) == 1:
+            return self.users, np.ones(1, np.int64)
+        return np.unique(self.users, return_counts=True)
 
     @property
     def dated(self) -> Mask:

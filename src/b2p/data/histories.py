@@ -1,5 +1,6 @@
 """What each of some users has interacted with."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,13 @@ class Histories(NamedTuple):
     @classmethod
     def empty(cls, rows: int) -> "Histories":
         return cls(np.zeros(rows + 1, np.int64), np.empty(0, np.int32), np.empty(0, FACTS))
+
+    @classmethod
+    def stack(cls, parts: Sequence["Histories"]) -> "Histories":
+        """The rows of them all."""
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+        items = np.concatenate([part.items for part in parts])
+        return cls(offsets, items, np.concatenate([part.facts for part in parts]))
 
     def with_items(self, items: list[int], time: int) -> "Histories":
         """The one row gains items that were all seen at one time."""

@@ -16,6 +16,7 @@ Id = int | str
 # What a whole number looks like once pandas has passed it through a float column.
 _FLOATED = r"^(0|-?[1-9][0-9]*)\.0+$"
 _floated = re.compile(_FLOATED).match
+_whole = re.compile(r"0|-?[1-9][0-9]{0,18}").fullmatch
 
 
 def id_text(value: object) -> str:
@@ -77,16 +78,20 @@ def like(ids: pl.Series, others: pl.Series) -> pl.Series:
 
 def id_order(ids: pl.Series) -> Indices:
     """Whole numbers by value and then text, so that 7 and "7" sort alike."""
+    if ids.dtype == pl.Int64:
+        return np.argsort(ids.to_numpy(), kind="stable").astype(np.int32)
     keys = pl.DataFrame({"number": as_type(ids, pl.Int64()), "id": ids})
     order = keys.select(pl.arg_sort_by("number", "id", nulls_last=True))
     return order.to_series().to_numpy().astype(np.int32)
 
 
 class Ids:
-    """Distinct ids, each at a fixed position."""
+    """Distinct ids, each at a fixed position. New ones go at the end."""
 
     def __init__(self, values: pl.Series) -> None:
-        self.values = values
+        self._values = values
+        self._numeric = values.dtype == pl.Int64
+        self._size = len(values)
 
     @classmethod
     def encode(cls, column: pl.Series) -> tuple["Ids", Indices]:
@@ -105,7 +110,26 @@ class Ids:
         return ids, ids.find(column)
 
     def __len__(self) -> int:
-        return len(self.values)
+        return self._size
+
+    @property
+    def values(self) -> pl.Series:
+        if len(values := self._values) < self._size:
+            dtype = pl.Int64 if self._numeric else pl.String
+            added = pl.Series(values.name, self.listed[len(values) :], dtype)
+            values = self._values = pl.concat([values.cast(dtype), added], rechunk=True)
+        return values
+
+    def add(self, value: Id) -> int:
+        """The id's position, a new one if need be. One that is no number makes them all text."""
+        text = id_text(value)
+        if (position := self._positions.get(text)) is None:
+            if self._numeric and not (_whole(text) and -(2**63) <= int(text) < 2**63):
+                self._numeric, self.listed = False, list(self._positions)
+            self.listed.append(int(text) if self._numeric else text)
+            position = self._positions[text] = self._size
+            self._size += 1
+        return position
 
     def find(self, ids: pl.Series) -> Indices:
         """The position of each clean id, or -1."""

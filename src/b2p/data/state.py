@@ -1,32 +1,70 @@
-"""What is known of users and items at one moment, apart from any model's weights."""
+"""What is known of users and items, apart from any model's weights."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TypeVar, cast
 
 import numpy as np
+import polars as pl
 
 from b2p.data.catalogue import Catalogue, inverse
+from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
 from b2p.data.ids import Ids
+from b2p.data.ledger import Ledger
 from b2p.data.memo import Memo
+from b2p.data.tallies import Audiences, Decayed, Tally
 from b2p.errors import InputError
-from b2p.kernels.arrays import Indices, Longs
+from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.kernels.pairs import UNDATED
 
+T = TypeVar("T", bound=Tally)
+
 THIN = 0.1  # A step with under this share of the average step's interactions says too little.
+_BACKLOG = 10_000  # changes that wait for a reader; past it, tallies are made anew instead
 
 
-@dataclass(eq=False)
-class State:
-    users: Ids
-    catalogue: Catalogue
-    histories: Histories
-    anonymous: Histories  # a row for each event that has no user
+@dataclass(frozen=True)
+class Clock:
     start: int  # the earliest time; UNDATED if there are no times
     latest: int
     now: int
     horizon: int
-    min_rating: float | None
-    derived: Memo = field(default_factory=Memo, init=False, repr=False)
+
+
+class State:
+    """Many threads may read it at once. `add` and `describe` need it to themselves."""
+
+    def __init__(
+        self,
+        users: Ids,
+        catalogue: Catalogue,
+        histories: Histories,
+        anonymous: Histories,  # a row for each event that has no user
+        clock: Clock,
+        min_rating: float | None,
+    ) -> None:
+        self.users, self.items, self.min_rating = users, catalogue.ids, min_rating
+        self.start, self.latest = clock.start, clock.latest
+        self.now, self.horizon = clock.now, clock.horizon
+        self.derived = Memo()  # forgets all at each change
+        self._catalogue, self._ledger, self._anonymous = (
+            catalogue,
+            Ledger(histories),
+            Ledger(anonymous),
+        )
+        self._tallies: dict[Hashable, Tally] = {}
+        self._changes: list[tuple[Histories, Histories]] = []
+
+    def copy(self) -> "State":
+        """One that can change without this one. They share what neither changes."""
+        catalogue = Catalogue(self.catalogue.frame)
+        parts = self.histories, self.anonymous, self.clock, self.min_rating
+        return State(Ids(self.users.values), catalogue, *parts)
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.start, self.latest, self.now, self.horizon)
 
     @property
     def timed(self) -> bool:
@@ -37,6 +75,24 @@ class State:
             raise InputError(f"{what} needs a time column, and the log has none (see --time-col)")
         if not self.timed:
             raise InputError(f"{what} needs times that vary, and all events are at one instant")
+
+    @property
+    def catalogue(self) -> Catalogue:
+        if len(self._catalogue) < len(self.items):
+            self._catalogue = self.derived("catalogue", lambda: self._catalogue.grown(self.items))
+        return self._catalogue
+
+    @property
+    def histories(self) -> Histories:
+        return self._ledger.whole
+
+    def histories_of(self, users: Indices) -> Histories:
+        """-1 is a user with none."""
+        return self._ledger.take(users)
+
+    @property
+    def anonymous(self) -> Histories:
+        return self._anonymous.whole
 
     @property
     def interest(self) -> Histories:
@@ -52,16 +108,24 @@ class State:
         """Each item's distinct users since a time."""
 
         def count() -> Longs:
-            size = len(self.catalogue)
-            users, others = (
-                np.bincount(
-                    x.items if since == UNDATED else x.items[x.last >= since], minlength=size
-                )
-                for x in self.audience
-            )
-            return users + others
+            start = self.now - self.horizon if since == UNDATED else since
+            audiences = self.tally("audiences", lambda: Audiences(self, start))
+            # Made anew if it does not reach back far enough, or is mostly out of date.
+            if since != UNDATED and not since - 64 * self.horizon < audiences.floor <= since:
+                audiences = self._tallies["audiences"] = Audiences(self, start)
+            return audiences.since(since)
 
         return self.derived(("popularity", since), count)
+
+    def decayed(self, half_lives: tuple[float, ...]) -> Doubles:
+        """Items × `strata.BROAD` × half-lives: users, weighted by the age of their latest event."""
+
+        def totals() -> Doubles:
+            tally = self.tally(("decayed", half_lives), lambda: Decayed(self, half_lives))
+            # Taking a row out again can leave a rounding error behind.
+            return np.maximum(tally.totals, 0) * (self.popularity() > 0)[:, None, None]
+
+        return self.derived(("decayed", half_lives), totals)
 
     @property
     def step_start(self) -> int:
@@ -89,6 +153,55 @@ class State:
 
         return self.derived("ties", sort)
 
+    def tally(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, kept up to date from then on. Call it from inside a `derived` computation."""
+        if self._changes:
+            removed, added = (
+                Histories.stack(rows).liked(self.min_rating)
+                for rows in zip(*self._changes, strict=True)
+            )
+            self._changes = []
+            kept = self._tallies.items()
+            self._tallies = {name: t for name, t in kept if t.change(self, removed, added)}
+        if key not in self._tallies:
+            self._tallies[key] = make()
+        return cast(T, self._tallies[key])
+
+    def add(self, events: EventArrays) -> None:
+        """Take in events, whose users and items are already among the ids."""
+        anonymous, known = events.apart()
+        if size := len(anonymous.users):
+            rows = np.arange(size, dtype=np.int32) + np.int32(self._anonymous.rows)
+            self._replace(self._anonymous, rows, np.ones(size, np.int64), anonymous)
+        if len(known.users):
+            self._replace(self._ledger, *known.runs(), known)
+        start, latest = extremes(events.times)
+        if latest != UNDATED:
+            self.start, self.latest = min(self.start, start), max(self.latest, latest)
+            self.now = max(self.now, self.latest + 1)
+        self.derived.clear()
+
+    def describe(self, items: pl.DataFrame) -> None:
+        """Take in titles and genres of items that are already among the ids."""
+        self._catalogue = self.catalogue.described(items)
+        self._tallies, self._changes = {}, []
+        self.derived.clear()
+
+    def _replace(self, ledger: Ledger, rows: Indices, lengths: Longs, events: EventArrays) -> None:
+        old = ledger.take(np.where(rows < ledger.rows, rows, np.int32(-1)))
+        new = old.with_events(lengths, events)
+        ledger.put(rows, new)
+        if len(self._changes) >= _BACKLOG:
+            self._tallies, self._changes = {}, []
+        if self._tallies:
+            self._changes.append((old, new))
+
 
 def popular_first(catalogue: Catalogue, recent: Longs, ever: Longs) -> Indices:
     return np.lexsort((catalogue.id_places, -ever, -recent)).astype(np.int32)
+
+
+def extremes(times: Longs) -> tuple[int, int]:
+    """The earliest and the latest that are dated; UNDATED if none is."""
+    latest = np.maximum.reduce(times, initial=UNDATED)
+    return int(np.minimum.reduce(times, initial=latest, where=times > UNDATED)), int(latest)

@@ -88,12 +88,13 @@ class Summary:
         return "\n".join([*lines, "", *map(printable, self.notes)]).rstrip()
 
 
+def note_text(note: Note) -> str:
+    return f"{'Left out' if note.left_out else 'Kept'} the rows that {note.reason}: {note.rows:,}."
+
+
 def remarks(state: State, notes: tuple[Note, ...], chose_horizon: bool) -> tuple[str, ...]:
     """What was decided or left out while the log was read."""
-    said = [
-        f"{'Left out' if note.left_out else 'Kept'} the rows that {note.reason}: {note.rows:,}."
-        for note in notes
-    ]
+    said = [note_text(note) for note in notes]
     if state.timed and chose_horizon:
         horizon = format_duration(state.horizon)
         said += [f"Chose a horizon of {horizon} from the log's pace; --horizon sets another."]

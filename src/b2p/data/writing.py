@@ -43,6 +43,20 @@ def replacing(target: Target) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def taking_turns(target: Target) -> Iterator[None]:
+    """Keep two processes that each read, change and replace a file from losing one's change."""
+    from filelock import FileLock
+
+    path = check_writable(target)
+    try:
+        lock = FileLock(path.with_name(f".{path.name[:100]}.lock")).acquire()
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror or error}") from error
+    with lock:
+        yield
+
+
 def check_writable(target: Target) -> Path:
     """The real path of `target`. Call it before long work, so that a slip is found early."""
     path = Path(target).expanduser().resolve()

@@ -40,7 +40,7 @@ class B2P(TwoP):
         "θ: users with at most this many items get 2P, and the others the backbone. learn: "
         "choose it on the last step, with both sides fitted on what came before.",
         at_most=1e6,
-        tune=(0, 1, 2, 3, 5, 10, 20),
+        tune=(0, 1, 2, 3, 5, 10, 20, 50, 200, 1000),
     )
     weights: tuple[float, ...] | None = setting(
         None,

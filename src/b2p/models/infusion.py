@@ -63,7 +63,7 @@ class Infusion(Scorer):
         if not self.active(queries.state):
             return []
         # The second part touches only the user's own items, which most lists leave out.
-        return self._parts(queries)[: 2 if queries.rules.repeats else 1]
+        return self._parts(queries)[: 2 if queries.rules.repeats or queries.any_item else 1]
 
     def factors(self, state: State, x: Histories) -> Factors:
         def part(start: int, stop: int) -> Factors:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from b2p.data.dataset import Dataset
 from b2p.data.state import State
 from b2p.data.stored import stored
@@ -43,8 +41,5 @@ class DecayedCounts(ItemVector):
     half_life: int
 
     def vector(self, state: State) -> Doubles:
-        total = np.zeros(len(state.catalogue))
-        for part in state.audience:
-            weights = np.exp2((part.last - state.latest) / self.half_life)
-            total += np.bincount(part.items, weights, len(total))
-        return total
+        totals: Doubles = state.decayed((self.half_life,))[:, :, 0].sum(axis=1)
+        return totals

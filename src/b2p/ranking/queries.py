@@ -25,6 +25,7 @@ class Queries(NamedTuple):
     seen: Histories
     interest: Histories  # `seen`, less what was rated too low
     rules: Rules
+    any_item: bool = False  # Given items are to be scored, and they may be the queries' own.
 
     @classmethod
     def of(cls, state: State, users: Indices, seen: Histories, rules: Rules) -> "Queries":
@@ -32,7 +33,7 @@ class Queries(NamedTuple):
 
     @classmethod
     def of_users(cls, state: State, users: Indices, rules: Rules = Rules()) -> "Queries":  # noqa: B008
-        return cls.of(state, users, state.histories.take(users), rules)
+        return cls.of(state, users, state.histories_of(users), rules)
 
     @property
     def size(self) -> int:

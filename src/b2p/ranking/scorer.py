@@ -72,7 +72,7 @@ class Scorer(ABC):
 
     def score(self, queries: Queries, items: Sparse) -> Floats:
         """The score of each entry of `items`, which has a row per query. Zero is no evidence."""
-        return scores_of(self.terms(queries.under(Rules(repeats=True))), queries, items)
+        return scores_of(self.terms(queries._replace(any_item=True)), queries, items)
 
 
 def top_k(terms: list[Term], queries: Queries, k: int) -> Lists:

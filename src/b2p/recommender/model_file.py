@@ -12,7 +12,7 @@ from b2p import models
 from b2p.data.catalogue import SCHEMA, Catalogue
 from b2p.data.histories import Histories
 from b2p.data.ids import Ids
-from b2p.data.state import State
+from b2p.data.state import Clock, State
 from b2p.data.stored import STORED
 from b2p.data.writing import Target
 from b2p.errors import InputError
@@ -57,8 +57,8 @@ def load(source: Target) -> Fitted:
             Catalogue(parts["items"]),
             parts["histories"],
             parts["anonymous"],
-            min_rating=parts["min_rating"],
-            **{name: parts[name] for name in _CLOCK},
+            Clock(*(int(parts[name]) for name in _CLOCK)),
+            parts["min_rating"],
         )
         _check(state.histories, len(state.users), len(state.catalogue))
         _check(state.anonymous, state.anonymous.rows, len(state.catalogue))

@@ -1,13 +1,13 @@
 """From ids as callers give them to positions and rules."""
 
 import operator
-from collections.abc import Iterable
-from typing import Any, TypedDict
+from collections.abc import Iterable, Iterator
+from typing import Any, TypedDict, cast
 
 import numpy as np
 import polars as pl
 
-from b2p.data.ids import Id, Ids, clean_ids, ids_from, like
+from b2p.data.ids import Id, Ids, clean_ids, id_order, ids_from, like
 from b2p.data.state import State
 from b2p.errors import InputError
 from b2p.ranking.queries import Queries, Rules, item_bits
@@ -44,21 +44,28 @@ def rules_of(state: State, options: RuleOptions) -> Rules:
     return Rules(bool(options.get("repeats")), allowed)
 
 
+def reusable(options: RuleOptions) -> RuleOptions:
+    """The same rules with no iterator in them, which a first use would spend."""
+    kept = {key: list(v) if isinstance(v, Iterator) else v for key, v in options.items()}
+    return cast(RuleOptions, kept)
+
+
 def one_query(state: State, user: Id | None, history: SomeIds | None, rules: Rules) -> Queries:
     """A user, a history, both together, or nobody."""
     if not isinstance(user, str) and isinstance(user, Iterable):
         raise InputError("recommend_for takes one user; pass items as history=, or use recommend")
     users = np.array([-1 if user is None else state.users.position(user)], np.int32)
-    seen = state.histories.take(users)
+    seen = state.histories_of(users)
     if history is not None:
         seen = seen.with_items(known_positions(state.catalogue.ids, history), state.now - 1)
     return Queries.of(state, users, seen, rules)
 
 
 def asked_users(state: State, users: SomeIds | None) -> pl.Series:
-    """Each user once, in the order asked; with none named, everyone known."""
+    """Each user once, in the order asked; with none named, everyone known, in order of id."""
     if users is None:
-        return state.users.values
+        everyone = state.users.values
+        return everyone.gather(id_order(everyone))
     if hasattr(users, "dtype") and getattr(users, "ndim", 1) == 1 and users.dtype != object:
         ids = clean_ids(pl.Series(values=_each(users)))
     else:

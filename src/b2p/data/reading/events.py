@@ -27,8 +27,11 @@ class Events:
     items: pl.DataFrame | None
 
 
-def read_events(source: Source, **options: Unpack[ReadOptions]) -> Events:
-    """The events in the order given. Whatever is left out or blanked is in the notes."""
+def read_events(source: Source, *, strays: bool = True, **options: Unpack[ReadOptions]) -> Events:
+    """The events in the order given. Whatever is left out or blanked is in the notes.
+
+    With `strays`, dates far from the source's others are blanked.
+    """
     tables = open_tables(source, EVENT_ROLES, options)
     rows = Rows.stack((table, event_columns(table, options)) for table in tables)
     if rows.frame.is_empty():
@@ -44,7 +47,7 @@ def read_events(source: Source, **options: Unpack[ReadOptions]) -> Events:
     rows.note(rows.frame["user"].is_null(), "have no user")
     _note_rounded_ids(rows)
     if "time" in rows.frame:
-        _read_times(rows, options.get("date_order"))
+        _read_times(rows, options.get("date_order"), strays)
     if "rating" in rows.frame:
         rows.parse("rating", lambda column: parse_numbers(column, "rating").cast(pl.Float32))
 
@@ -77,12 +80,12 @@ def _note_rounded_ids(rows: Rows) -> None:
                 rows.note(rounded, f"have {role} ids that a spreadsheet rounded, like 9.1E+15")
 
 
-def _read_times(rows: Rows, date_order: str | None) -> None:
+def _read_times(rows: Rows, date_order: str | None, blank_strays: bool) -> None:
     if "clock" in rows.frame:
         joined = join_date_and_clock(rows.frame["time"], rows.frame["clock"])
         rows.frame = rows.frame.with_columns(time=joined)
     times = rows.parse("time", lambda column: parse_times(column, date_order))
     rows.note(times.is_null(), "have no time")
-    if (strays := find_strays(times)).any():
+    if blank_strays and (strays := find_strays(times)).any():
         rows.note(strays, "have a date far from the rest, which is ignored")
         rows.frame = rows.frame.with_columns(times.set(strays, None))

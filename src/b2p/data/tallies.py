@@ -1,0 +1,73 @@
+"""Counts that add up over users, and so can follow a change without a pass over everyone."""
+
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from b2p.data import strata
+from b2p.data.histories import Histories
+from b2p.kernels.arrays import Doubles, Longs
+from b2p.kernels.decay import add_decayed
+from b2p.kernels.pairs import UNDATED
+
+if TYPE_CHECKING:
+    from b2p.data.state import State
+
+
+class Tally(Protocol):
+    def change(self, state: "State", removed: Histories, added: Histories) -> bool:
+        """Follow rows that were replaced. False if the tally cannot, and must be made anew."""
+
+
+class Audiences:
+    """Each item's users: ever, and since any time from `floor` on."""
+
+    def __init__(self, state: "State", floor: int) -> None:
+        self.floor = floor
+        self._ever = np.zeros(0, np.int64)
+        self._recent = np.zeros((3, 0), np.int64)  # time, item, and +1 or -1
+        for x in state.audience:
+            self.change(state, Histories.empty(0), x)
+
+    def change(self, state: "State", removed: Histories, added: Histories) -> bool:
+        size, journal = len(state.catalogue), [self._recent]
+        self._ever = _padded(self._ever, size)
+        for x, sign in ((removed, -1), (added, 1)):
+            self._ever += sign * np.bincount(x.items, minlength=size)
+            at = np.flatnonzero(x.last >= self.floor)
+            journal.append(np.stack([x.last[at], x.items[at], np.full(len(at), sign)]))
+        self._recent = np.concatenate(journal, axis=1)
+        return self._recent.shape[1] <= 2 * self._ever.sum()
+
+    def since(self, time: int) -> Longs:
+        if time == UNDATED:
+            return self._ever.copy()
+        times, items, signs = self._recent
+        return np.bincount(items, signs * (times >= time), len(self._ever)).astype(np.int64)
+
+
+class Decayed:
+    """`totals[item, stratum, h]`: users who count for less as their latest event with it ages.
+
+    The strata are `strata.BROAD`, by each user's history length now.
+    """
+
+    def __init__(self, state: "State", half_lives: tuple[float, ...]) -> None:
+        self._half_lives, self._clock = np.array(half_lives, np.float64), state.latest
+        self.totals: Doubles = np.zeros((0, len(strata.BROAD), len(half_lives)))
+        for x in state.audience:
+            self.change(state, Histories.empty(0), x)
+
+    def change(self, state: "State", removed: Histories, added: Histories) -> bool:
+        self.totals = _padded(self.totals, len(state.catalogue))
+        self.totals *= np.exp2((self._clock - state.latest) / self._half_lives)
+        self._clock = state.latest
+        for x, sign in ((removed, -1), (added, 1)):
+            groups = (np.searchsorted(strata.BROAD, x.lengths, "right") - 1).astype(np.int32)
+            add_decayed(*x, groups, self._clock, self._half_lives, sign, self.totals)
+        return True
+
+
+def _padded(array: NDArray[Any], size: int) -> NDArray[Any]:
+    return np.concatenate([array, np.zeros((size - len(array), *array.shape[1:]), array.dtype)])
