@@ -178,7 +178,7 @@ def test_paired_tests_are_corrected_together():
 class FailsLater(Popularity):
     def fit(self, data):
         if len(data.events.users) > 400:
-            raise MemoryError("too\nbig")
+            raise MemoryError("too big\nand so on")
         return super().fit(data)
 
 

@@ -141,7 +141,7 @@ class _Run:
                 with progress.waiting(f"Window {len(self.tested)}: {label}"):
                     self._judge(label, self.entrants.all[label], window)
             except Exception as error:  # Whatever went wrong, the other models' results stand.
-                said = " ".join(str(error).split())
+                said = str(error).strip().partition("\n")[0]
                 known = isinstance(error, InputError)
                 self.failures[label] = said if known else f"{type(error).__name__}: {said}"
                 if not known and label == self.entrants.asked[0]:
