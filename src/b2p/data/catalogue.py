@@ -48,9 +48,12 @@ class Catalogue:
     @cached_property
     def classes(self) -> Sparse:
         """V, the Boolean items × classes matrix."""
-        lists = self.frame["genres"].list.drop_nulls().list.unique().list.sort()
-        columns = Ids(self.genres).find(lists.explode().drop_nulls())
-        return Sparse.ones(offsets_of(lists.list.len().to_numpy()), columns)
+        pairs = self.frame.select("genres").with_row_index().explode("genres").drop_nulls()
+        width = max(len(self.genres), 1)
+        cells = pairs["index"].to_numpy() * np.int64(width) + Ids(self.genres).find(pairs["genres"])
+        items, columns = np.divmod(np.unique(cells), width)
+        lengths = np.bincount(items, minlength=len(self))
+        return Sparse.ones(offsets_of(lengths), columns.astype(np.int32))
 
     @cached_property
     def id_places(self) -> Indices:

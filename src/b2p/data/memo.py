@@ -24,5 +24,10 @@ class Memo:
                 self._values[key] = compute()
             return cast(T, self._values[key])
 
+    def without(self, key: Hashable) -> "Memo":
+        memo = Memo()
+        memo._values = {name: value for name, value in self._values.items() if name != key}
+        return memo
+
     def clear(self) -> None:
         self._values.clear()

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from b2p.data.catalogue import Catalogue, inverse
 from b2p.data.events import EventArrays
@@ -13,7 +14,7 @@ from b2p.data.histories import Histories
 from b2p.data.ids import Ids
 from b2p.data.ledger import Ledger
 from b2p.data.memo import Memo
-from b2p.data.tallies import Audiences, Decayed, Tally
+from b2p.data.tallies import Audiences, Births, Decayed, Tally
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.kernels.pairs import UNDATED
@@ -62,6 +63,13 @@ class State:
         parts = self.histories, self.anonymous, self.clock, self.min_rating
         return State(Ids(self.users.values), catalogue, *parts)
 
+    def frozen(self) -> "State":
+        """Only the items, and what has been derived so far. It cannot derive more of users."""
+        nobody = Ids(self.users.values.clear()), self.catalogue, Histories.empty(0)
+        state = State(*nobody, Histories.empty(0), self.clock, self.min_rating)
+        state.derived = self.derived.without("interest")
+        return state
+
     @property
     def clock(self) -> Clock:
         return Clock(self.start, self.latest, self.now, self.horizon)
@@ -107,15 +115,12 @@ class State:
     def popularity(self, since: int = UNDATED) -> Longs:
         """Each item's distinct users since a time."""
 
-        def count() -> Longs:
-            start = self.now - self.horizon if since == UNDATED else since
-            audiences = self.tally("audiences", lambda: Audiences(self, start))
-            # Made anew if it does not reach back far enough, or is mostly out of date.
-            if since != UNDATED and not since - 64 * self.horizon < audiences.floor <= since:
-                audiences = self._tallies["audiences"] = Audiences(self, start)
-            return audiences.since(since)
+        return self.derived(("popularity", since), lambda: self._audiences(since).since(since))
 
-        return self.derived(("popularity", since), count)
+    @property
+    def born(self) -> Longs:
+        """The time of each item's first event; the far future if it has had none."""
+        return self.derived("born", lambda: self.tally("births", lambda: Births(self)).times.copy())
 
     def decayed(self, half_lives: tuple[float, ...]) -> Doubles:
         """Items × `strata.BROAD` × half-lives: users, weighted by the age of their latest event."""
@@ -153,7 +158,9 @@ class State:
 
         return self.derived("ties", sort)
 
-    def tally(self, key: Hashable, make: Callable[[], T]) -> T:
+    def tally(
+        self, key: Hashable, make: Callable[[], T], usable: Callable[[T], bool] = lambda _: True
+    ) -> T:
         """`make()`, kept up to date from then on. Call it from inside a `derived` computation."""
         if self._changes:
             removed, added = (
@@ -163,7 +170,7 @@ class State:
             self._changes = []
             kept = self._tallies.items()
             self._tallies = {name: t for name, t in kept if t.change(self, removed, added)}
-        if key not in self._tallies:
+        if key not in self._tallies or not usable(cast(T, self._tallies[key])):
             self._tallies[key] = make()
         return cast(T, self._tallies[key])
 
@@ -187,6 +194,16 @@ class State:
         self._tallies, self._changes = {}, []
         self.derived.clear()
 
+    def _audiences(self, since: int) -> Audiences:
+        if since == UNDATED:
+            return self.tally("audiences", lambda: Audiences(self, self.now - self.horizon))
+        return self.tally(
+            "audiences",
+            lambda: Audiences(self, since),
+            # It must reach back far enough, and not be mostly out of date.
+            usable=lambda kept: since - 64 * self.horizon < kept.floor <= since,
+        )
+
     def _replace(self, ledger: Ledger, rows: Indices, lengths: Longs, events: EventArrays) -> None:
         old = ledger.take(np.where(rows < ledger.rows, rows, np.int32(-1)))
         new = old.with_events(lengths, events)
@@ -197,7 +214,7 @@ class State:
             self._changes.append((old, new))
 
 
-def popular_first(catalogue: Catalogue, recent: Longs, ever: Longs) -> Indices:
+def popular_first(catalogue: Catalogue, recent: NDArray[Any], ever: Longs) -> Indices:
     return np.lexsort((catalogue.id_places, -ever, -recent)).astype(np.int32)
 
 

@@ -113,10 +113,7 @@ def remarks(state: State, notes: tuple[Note, ...], chose_horizon: bool) -> tuple
 
 def _steps(state: State) -> tuple[Step, ...]:
     """From each pair's first and last event, which is all that a model file keeps."""
-    x, steps = state.histories, []
-    born = np.full(len(state.catalogue), state.now)
-    for part in (x, state.anonymous):
-        np.minimum.at(born, part.items, part.first)
+    x, born, steps = state.histories, state.born, []
     earliest = state.now - STEPS_SHOWN * state.horizon
     x = x.take(np.flatnonzero(x.marked(x.last >= earliest)).astype(np.int32))
     for start in range(earliest, state.now, state.horizon):

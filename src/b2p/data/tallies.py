@@ -38,7 +38,7 @@ class Audiences:
             at = np.flatnonzero(x.last >= self.floor)
             journal.append(np.stack([x.last[at], x.items[at], np.full(len(at), sign)]))
         self._recent = np.concatenate(journal, axis=1)
-        return self._recent.shape[1] <= 2 * self._ever.sum()
+        return self._recent.shape[1] <= 2 * int(self._ever.sum())
 
     def since(self, time: int) -> Longs:
         if time == UNDATED:
@@ -67,6 +67,27 @@ class Decayed:
             groups = (np.searchsorted(strata.BROAD, x.lengths, "right") - 1).astype(np.int32)
             add_decayed(*x, groups, self._clock, self._half_lives, sign, self.totals)
         return True
+
+
+class Births:
+    """The time of each item's first dated event."""
+
+    NEVER = 2**62
+
+    def __init__(self, state: "State") -> None:
+        self.times: Longs = np.zeros(0, np.int64)
+        for x in state.audience:
+            self.change(state, Histories.empty(0), x)
+
+    def change(self, state: "State", removed: Histories, added: Histories) -> bool:
+        self.times = np.append(
+            self.times, np.full(len(state.catalogue) - len(self.times), self.NEVER)
+        )
+        np.minimum.at(
+            self.times, added.items, np.where(added.first > UNDATED, added.first, self.NEVER)
+        )
+        # A lower rating can take back the very event that was first.
+        return state.min_rating is None
 
 
 def _padded(array: NDArray[Any], size: int) -> NDArray[Any]:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -90,7 +90,7 @@ def _records(events: Incoming | None) -> Sequence[Record] | None:
 def _source(incoming: Incoming) -> Source:
     records = _records(incoming)
     if records is None:
-        return incoming
+        return cast(Source, incoming)
     names = dict.fromkeys(name for record in records for name in record)
     return pl.DataFrame({name: _column([row.get(name) for row in records]) for name in names})
 
@@ -115,7 +115,9 @@ def _from_records(events: Incoming | None) -> Batch | None:
     records = [] if events is None else _records(events)
     if records is None or len(records) > _FEW:
         return None
-    users, items, times, ratings = [], [], [], []
+    users: list[Any] = []
+    items: list[Any] = []
+    times, ratings = [], []
     for record in records:
         user, item, rating = record.get("user_id"), record.get("item_id"), record.get("rating")
         instant = _plain_instant(record.get("timestamp"))

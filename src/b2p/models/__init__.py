@@ -1,5 +1,6 @@
 """The models, each a frozen configuration that `b2p.fit` trains. A line here registers one."""
 
+from b2p.models.auto.auto import Auto as Auto
 from b2p.models.bootstrapped import B2P as B2P
 from b2p.models.creation import DEFAULT as DEFAULT
 from b2p.models.creation import create as create

@@ -8,7 +8,7 @@ from typing import Any
 from b2p.errors import InputError
 from b2p.models.model import MODELS, Model
 
-DEFAULT = "b2p"
+DEFAULT = "auto"
 
 
 def create(name: str = DEFAULT, settings: Mapping[str, Any] | None = None) -> Model:

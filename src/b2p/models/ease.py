@@ -11,7 +11,7 @@ from b2p.kernels.arrays import Floats, Sparse, aligned_zeros
 from b2p.kernels.products import add_product, invert, lower_gram, subtract_product
 from b2p.models.infusion import Infused, Infusion, Scale, kappa_setting, scale_setting
 from b2p.models.item_weights import ItemWeights
-from b2p.models.leading_items import leading_items
+from b2p.models.leading_items import Head, leading_items
 from b2p.models.model import Model
 from b2p.models.settings import Range, setting
 from b2p.ranking.scorer import Scorer
@@ -50,30 +50,46 @@ class EASE(Model):
             infusion = Infusion(self.kappa, self.scale)
         infused = infusion.active(data.state)
         head = leading_items(data, self.memory_gb, copies=1 + infused)
-        x = data.interest.binary
-        xt = data.remembered("Xᵀ", lambda: x.transposed(len(data.catalogue)))
-
-        p = self._precision(data, x, xt, padded(head.items))
-        diagonal = p.diagonal().copy()
         if infused:
-            b = _minus_pa(p, xt, data, infusion, padded(head.targets))
-            p *= (1 + b.diagonal()) / diagonal
-            b[:, : len(p)] -= p
+            table = _infused_weights(data, head, self.l2, infusion)
         else:
-            b = np.divide(p, -diagonal, out=p)
-        np.fill_diagonal(b, 0)
-        return Infused(ItemWeights(self.name, DenseTable(b), head.notes), infusion)
+            table = plain_weights(data, head.items, self.l2)
+        return Infused(ItemWeights(self.name, table, head.notes), infusion)
 
-    def _precision(self, data: Dataset, x: Sparse, xt: Sparse, size: int) -> Floats:
-        """P"""
-        p = data.remembered(("gram", size), lambda: lower_gram(x, xt, size))
-        if data.memo is not None:
-            p = padded_copy(p)
-        np.fill_diagonal(p, p.diagonal() + self.l2)
-        with progress.waiting(f"Inverting {size:,} × {size:,}"):
-            if not invert(p):
-                raise InputError(f"l2={self.l2:g} is too small for this log to be solved; raise it")
-        return p
+
+def plain_weights(data: Dataset, items: int, l2: float) -> DenseTable:
+    """B over at most so many leading items, for κ = 0."""
+    p = _precision(data, _transposed(data), min(items, len(data.catalogue)), l2)
+    p /= -p.diagonal()
+    np.fill_diagonal(p, 0)
+    return DenseTable(p)
+
+
+def _infused_weights(data: Dataset, head: Head, l2: float, infusion: Infusion) -> DenseTable:
+    xt = _transposed(data)
+    p = _precision(data, xt, head.items, l2)
+    b = _minus_pa(p, xt, data, infusion, padded(head.targets))
+    p *= (1 + b.diagonal()) / p.diagonal()
+    b[:, : len(p)] -= p
+    np.fill_diagonal(b, 0)
+    return DenseTable(b)
+
+
+def _transposed(data: Dataset) -> Sparse:
+    return data.remembered("Xᵀ", lambda: data.interest.binary.transposed(len(data.catalogue)))
+
+
+def _precision(data: Dataset, xt: Sparse, items: int, l2: float) -> Floats:
+    """P"""
+    size = padded(items)
+    p = data.remembered(("gram", size), lambda: lower_gram(data.interest.binary, xt, size))
+    if data.memo is not None:
+        p = padded_copy(p)
+    np.fill_diagonal(p, p.diagonal() + l2)
+    with progress.waiting(f"Inverting {size:,} × {size:,}"):
+        if not invert(p):
+            raise InputError(f"l2={l2:g} is too small for this log to be solved; raise it")
+    return p
 
 
 def _minus_pa(p: Floats, xt: Sparse, data: Dataset, infusion: Infusion, width: int) -> Floats:

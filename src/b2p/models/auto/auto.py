@@ -1,0 +1,157 @@
+"""The default model."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from b2p import progress
+from b2p.data.dataset import Dataset
+from b2p.data.durations import SECOND, format_duration, parse_duration
+from b2p.errors import InputError
+from b2p.models.auto import habits
+from b2p.models.auto.guard import Finding
+from b2p.models.auto.lessons import Lessons
+from b2p.models.auto.mix import FEATURES, Mix, weights_of
+from b2p.models.auto.steps import STEPS, Step, earlier_splits
+from b2p.models.auto.variety import Variety
+from b2p.models.ease import plain_weights
+from b2p.models.model import Model
+from b2p.models.settings import Span, setting
+from b2p.ranking.scorer import Scorer
+
+# What a log too short to learn from gets, and what thin evidence is shrunk toward.
+PRIOR = {
+    "trend 1": 1.0,
+    "lift": 0.5,
+    "ease": 0.5,
+    "had it": 2.0,
+    "how often": 0.5,
+    "how lately": 0.3,
+}
+PARTS = {
+    "momentum": ("trend 1/16", "trend 1/4", "trend 4", "trend 16", "all time"),
+    "peak": ("peak 1/16", "peak 1/4"),
+    "age": ("age",),
+    "strata": ("light users", "heavy users"),
+    "lift": ("lift", "recent lift"),
+    "genres": (),
+    "ease": ("ease", "recent ease"),
+    "recency": ("recent lift", "recent ease"),
+    "habits": habits.FEATURES[1:],
+    "guard": (),
+}
+
+_EASE_ITEMS, _EASE_L2 = 3072, 300.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(Model):
+    """score(u, i) = Σ_f w_f(history length, time away) · feature_f(u, i)
+
+    The features are a forecast of each item's popularity, what the users of the history's items
+    are turning to now, and EASE. The weights are learnt from the log's own earlier steps, and
+    lean on a simple model wherever that backtests better.
+    """
+
+    name = "auto"
+
+    budget: Span | None = setting(
+        None,
+        "About how long the fit may take: seconds, or a time like 2m. It then learns from as "
+        f"many earlier steps as there is time for. By default, from {STEPS}.",
+    )
+    diversity: float = setting(
+        0.0,
+        "The share of the top 20, from the bottom up, that goes to items which the user may like "
+        "and few others are shown. More gives up accuracy for coverage.",
+        at_most=1,
+    )
+    explore: float = setting(
+        0.0,
+        "The share of each list that goes to items with no events yet, chosen by their genres.",
+        at_most=1,
+    )
+    without: str = setting("", f"Parts to leave out, between commas: {', '.join(PARTS)}.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for part in self._dropped - PARTS.keys():
+            raise InputError(f"without takes any of {', '.join(PARTS)}, not {part!r}")
+
+    def fit(self, data: Dataset) -> Scorer:
+        mix = data.remembered((self.name, self.budget, self.without), lambda: self._learn(data))
+        return Variety(mix, self.diversity, self.explore) if self.diversity or self.explore else mix
+
+    def _learn(self, data: Dataset) -> Mix:
+        key = self.name, self.budget, "genres" in self._dropped
+        mix, (fresh, again) = data.remembered(key, lambda: self._replay(data))
+        dropped = [name for part in self._dropped for name in PARTS[part]]
+        with_habits = ~np.isin(FEATURES, dropped)
+        used = with_habits & ~np.isin(FEATURES, habits.FEATURES)
+        prior = weights_of(PRIOR) * used
+        findings: list[Finding] = []
+        with progress.waiting("Learning the mix and backtesting it"):
+            weights = fresh.learn(prior, used)
+            if fresh.enough and "guard" not in self._dropped:
+                weights, findings = fresh.check(weights, prior, used)
+            repeat_weights = again.learn(
+                np.where(used, weights, weights_of(PRIOR) * with_habits), with_habits
+            )
+        notes = _story(data, fresh, findings)
+        return replace(mix, weights=weights, repeat_weights=repeat_weights, remarks=notes)
+
+    def _replay(self, data: Dataset) -> tuple[Mix, tuple[Lessons, Lessons]]:
+        """The mix's evidence as it stands now, and the lessons without repeats and with."""
+        deadline = time.monotonic() + self._seconds
+        mix, lessons = self._untrained(data), (Lessons(), Lessons())
+        repeated = bool((data.interest.last > data.interest.first).any())
+        began, splits = time.monotonic(), earlier_splits(replace(data, memo=None))
+        for count, split in enumerate(progress.track(splits, "Replaying earlier steps", STEPS), 1):
+            then = self._untrained(split.train)
+            for repeats in {False, repeated}:
+                lessons[repeats].add(Step.of(split, then, repeats))
+            # One more step must fit in, and the backtest takes about a third of the steps' time.
+            if time.monotonic() + (time.monotonic() - began) * (1 / 3 + 1 / count) > deadline:
+                break
+        return mix, lessons
+
+    def _untrained(self, data: Dataset) -> Mix:
+        ease, genres = plain_weights(data, _EASE_ITEMS, _EASE_L2), "genres" not in self._dropped
+        return Mix(
+            weights_of(PRIOR), weights_of(PRIOR), ease, data.now, len(data.catalogue), genres
+        )
+
+    @property
+    def _dropped(self) -> set[str]:
+        return set(self.without.replace(",", " ").split())
+
+    @property
+    def _seconds(self) -> float:
+        if isinstance(self.budget, str):
+            return parse_duration(self.budget, "budget") / SECOND
+        return math.inf if self.budget is None else self.budget
+
+
+def _story(data: Dataset, lessons: Lessons, findings: list[Finding]) -> tuple[str, ...]:
+    """What was chosen and how it backtested, in plain words."""
+    timed, steps = data.state.timed, len(lessons.choices)
+    mix = f"{'a popularity forecast' if timed else 'all-time popularity'} with personal evidence"
+    story = (
+        [] if timed else ["The log has no times that vary, so nothing in the model follows time."]
+    )
+    if not lessons.enough:
+        return (
+            *story,
+            f"Mixing {mix} by the usual weights: there is too little to learn them from.",
+        )
+    source = "items held out at random"
+    if timed:
+        source = f"{steps} earlier step{'s' * (steps > 1)} of {format_duration(data.horizon)}"
+    story += [f"Mixing {mix}, by weights learnt from {source}."]
+    if findings:
+        story += [
+            f"Backtest on {len(lessons.trials)} of them, each with weights learnt without it:"
+        ]
+    return (*story, *(f"  {finding.text(data.horizon)}" for finding in findings))

@@ -1,0 +1,152 @@
+"""Which items the users of each item are turning to now, against what everyone is turning to.
+
+    lift[j, i] = log L[j, i] + log((C[j, i] + α) / (L[j, i] · E[j, i] + α))
+
+C counts the users of j who lately took up i, E is what C would be if j said nothing of i, and L is
+the same ratio between the two items' genres, toward which thin counts are shrunk. Counting only
+recent events on the i side keeps items from looking related just for having been popular together.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from b2p.data.histories import Histories
+from b2p.data.state import State, popular_first
+from b2p.kernels.arrays import Floats, Indices, Longs, Sparse, aligned_zeros, offsets_of
+from b2p.kernels.pairs import UNDATED
+from b2p.kernels.products import add_product
+from b2p.ranking.tables import DenseTable, SparseTable, Table, padded
+
+HALF_LIFE = 2.0  # steps, or longer if it takes longer to gather _ENOUGH interactions
+_ENOUGH = 20_000
+_MOST = 600_000  # of the latest interactions, which bounds the time that a table takes
+_ALPHA, _GENRE_ALPHA = 2.0, 10.0
+_CELLS = 2**23
+_TARGETS, _TARGET_SHARE = 2560, 0.9
+_RISING = 192  # Of the hottest items, those outside the leading ones get sparse columns.
+_GENRES = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Lift:
+    """Made from the pairs that began before `until`, so that later events leave it as it is."""
+
+    until: int
+    rows: Indices  # each item's row, or -1; the last entry stands for every newer item
+    tables: tuple[Table, ...]
+
+    @classmethod
+    def of(cls, state: State, until: int, leading: int, genres: bool) -> "Lift":
+        """`leading` is how many items, from the first, may have dense columns."""
+        x, size = state.interest, len(state.catalogue)
+        if state.latest >= until:
+            x = x.where(x.first < until)
+        recency = _recency(x.first, state.horizon)
+        heat, ever = np.bincount(x.items, recency, size), np.bincount(x.items, minlength=size)
+        order = popular_first(state.catalogue, heat, ever)
+        hottest = order[: np.count_nonzero(ever)]
+        width = min(padded(_covering(heat[hottest])), _TARGETS, leading)
+        rising = hottest[:_RISING][hottest[:_RISING] >= width]
+        targets = np.concatenate([np.arange(width, dtype=np.int32), rising])
+        sources = hottest[: _CELLS // max(len(targets), 1)]
+        rows = _positions(sources, size)
+
+        counts = _counts(x, recency, _positions(targets, size), len(targets), rows, len(sources))
+        own = rows[targets] >= 0
+        same = rows[targets][own], np.flatnonzero(own)
+        counts[same] = 0
+        expected = _independent(counts, same)
+        lift = np.ones_like(counts)
+        if genres and len(state.catalogue.genres):
+            lift = _genre_lift(state, counts, expected, sources, targets)
+        expected *= lift
+        lift *= (counts + _ALPHA) / (expected + _ALPHA)
+        np.log(lift, out=lift)
+        lift[same] = 0
+
+        tables: tuple[Table, ...] = (DenseTable.of(lift[:, :width]),)
+        if len(rising):
+            offsets, columns = (
+                np.arange(len(sources) + 1) * len(rising),
+                np.tile(rising, len(sources)),
+            )
+            tables += (SparseTable(Sparse(offsets, columns, lift[:, width:].flatten())),)
+        return cls(until, rows, tables)
+
+    def change(self, state: State, removed: Histories, added: Histories) -> bool:
+        """It stands unless a late event has altered what came before `until`."""
+        old, new = (x.first[x.first < self.until] for x in (removed, added))
+        return np.array_equal(np.sort(old), np.sort(new))
+
+
+def _recency(times: Longs, step: int) -> Floats:
+    dated = times[times > UNDATED]
+    if not len(dated):
+        return np.ones(len(times), np.float32)
+    latest = dated.max()
+    kept = [max(len(dated) - count, 0) for count in (_MOST, _ENOUGH)]
+    oldest, enough = np.partition(dated, kept)[kept]
+    half_life = max(HALF_LIFE * step, latest - enough)
+    weights = np.zeros(len(times), np.float32)
+    recent = np.flatnonzero(times >= max(oldest, latest - 10 * half_life))
+    weights[recent] = np.exp2((times[recent] - latest) / half_life)
+    return weights
+
+
+def _covering(heat: NDArray[Any]) -> int:
+    """Twice the number of items that have nearly all of the attention."""
+    return 2 * int(np.searchsorted(np.cumsum(heat), _TARGET_SHARE * heat.sum()) + 1)
+
+
+def _positions(items: Indices, size: int) -> Indices:
+    positions = np.full(size + 1, -1, np.int32)
+    positions[items] = np.arange(len(items))
+    return positions
+
+
+def _counts(
+    x: Histories, recency: Floats, columns: Indices, width: int, rows: Indices, height: int
+) -> Floats:
+    """C, in units of one typical event, so that α means the same whatever the weights."""
+    column, row = columns[x.items], rows[x.items]
+    taken, had = (column >= 0) & (recency > 0), row >= 0
+    offsets = offsets_of(taken)[x.offsets]
+    # A heavy user is in many pairs, and says less with each.
+    weights = recency[taken] * (np.maximum(x.lengths - 1, 1) ** -0.25).repeat(np.diff(offsets))
+    weights *= weights.sum() / max(weights @ weights, 1e-30)
+    uptake = Sparse(offsets, column[taken], weights.astype(np.float32)).transposed(width)
+    counts = aligned_zeros(width, height)
+    add_product(uptake, Sparse.ones(offsets_of(had)[x.offsets], row[had]), counts)
+    return np.ascontiguousarray(counts.T)
+
+
+def _independent(counts: Floats, same: tuple[Indices, Longs]) -> Floats:
+    """E. An item's users cannot take up that item, so their row spreads over the others."""
+    by_row, shares = counts.sum(axis=1, dtype=np.float64), counts.sum(axis=0, dtype=np.float64)
+    shares /= max(shares.sum(), 1e-30)
+    by_row[same[0]] /= np.maximum(1 - shares[same[1]], 1e-6)
+    expected = np.outer(by_row.astype(np.float32), shares.astype(np.float32))
+    expected[same] = 0
+    return expected
+
+
+def _genre_lift(
+    state: State, counts: Floats, expected: Floats, sources: Indices, targets: Indices
+) -> Floats:
+    """L: the geometric mean over the two items' genres, of the commonest genres."""
+    v = state.catalogue.classes.scipy(len(state.catalogue.genres))
+    common = np.sort(np.argsort(-v[sources].sum(axis=0), kind="stable")[:_GENRES])
+    left, right = (_means(v[items][:, common]) for items in (sources, targets))
+    seen, chance = (left.T @ matrix @ right + _GENRE_ALPHA for matrix in (counts, expected))
+    lift: Floats = left @ np.ascontiguousarray(np.log(seen / chance) @ right.T)
+    return np.exp(lift, out=lift)
+
+
+def _means(v: "csr_array[np.float32]") -> "csr_array[np.float32]":
+    lengths = np.diff(v.indptr)
+    v.data /= lengths.repeat(lengths)
+    return v

@@ -1,0 +1,157 @@
+"""The log's earlier steps, each seen as the model would have seen it when it began."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from b2p.data.dataset import Dataset
+from b2p.data.durations import DAY
+from b2p.data.histories import Histories
+from b2p.data.splits import Split, split_at
+from b2p.kernels.arrays import Doubles, Floats, Indices, Sparse, offsets_of
+from b2p.kernels.pairs import in_rows
+from b2p.metrics.hits import Hits, discounts
+from b2p.models.auto import forecast
+from b2p.models.auto.logit import Choices
+from b2p.models.auto.mix import FEATURES, ITEM, NODES, PERSONAL, Mix, nodes_of
+from b2p.ranking.queries import Queries, Rules
+from b2p.ranking.scorer import scores_of
+
+K = 20
+STEPS = 16
+_USERS = 3000  # of a step
+_EXAMPLES, _PER_USER = 3000, 8
+_SAMPLED, _OWN = 40, 12  # rivals of each chosen item: by popularity, and from the user's own
+# Steps shorter than a day are taken from round the clock, since nights differ from days.
+_ROUND_THE_CLOCK = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 21, 24, 25, 36, 48)
+_RANDOM_STEPS, _HELD_OUT = 4, 0.2
+_NEVER = -1e4
+
+
+def earlier_splits(data: Dataset) -> Iterator[Split]:
+    """The latest first, with repeats in their truth. With no past to replay, random ones."""
+    for cutoff in _cutoffs(data):
+        yield split_at(data, cutoff, repeats=True)
+    if not data.state.timed:
+        x = data.state.histories
+        pairs = data.events.users.astype(np.int64) * len(data.catalogue) + data.events.items
+        distinct, pair = np.unique(pairs, return_inverse=True)
+        for seed in range(_RANDOM_STEPS):
+            random = np.random.default_rng(seed)
+            tested = np.append(random.random(x.rows) < min(_USERS / max(x.rows, 1), 0.5), False)
+            test = tested[data.events.users] & (random.random(len(distinct)) < _HELD_OUT)[pair]
+            if test.any() and not test.all():
+                yield Split.of(data, data.select(~test), test, repeats=True)
+
+
+def _cutoffs(data: Dataset) -> list[int]:
+    """Of steps that had events, with at least one step of the log before them."""
+    state = data.state
+    if not state.timed:
+        return []
+    ages = np.unique((data.now - 1 - data.events.times[data.events.dated]) // data.horizon) + 1
+    back = ages[data.now - (ages + 1) * data.horizon >= state.start].tolist() or ages[:-1].tolist()
+    if data.horizon < DAY and len(back) >= _ROUND_THE_CLOCK[-1]:
+        back = [back[at - 1] for at in _ROUND_THE_CLOCK]
+    return [data.now - steps * data.horizon for steps in islice(back, STEPS)]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Some users of a step: what they had before it, and what they chose in it."""
+
+    mix: Mix
+    queries: Queries
+    truth: Histories
+
+    @classmethod
+    def of(cls, split: Split, mix: Mix, repeats: bool) -> "Step":
+        state = split.train.state
+        truth = split.truth.liked(state.min_rating)
+        rows = np.random.default_rng(0).permutation(truth.rows)[: 2 * _USERS].astype(np.int32)
+        truth, users = truth.take(rows), split.users[rows]
+        if not repeats:
+            truth = truth.where(~truth.shared_with(state.histories_of(users)))
+        kept = np.flatnonzero(truth.lengths)[:_USERS].astype(np.int32)
+        return cls(mix, Queries.of_users(state, users[kept], Rules(repeats)), truth.take(kept))
+
+    def slim(self) -> "Step":
+        """One that ranks the same without holding on to the whole log."""
+        state = self.queries.state
+        self.mix.best(self.queries, 1)  # so that the state has derived all that ranking needs
+        return replace(self, queries=self.queries._replace(state=state.frozen()))
+
+    def average_precision(self, weights: Floats) -> Doubles:
+        """Of each user's list under these weights."""
+        mix = replace(self.mix, weights=weights, repeat_weights=weights)
+        lists = mix.best(self.queries, K).items
+        return Hits.of(lists, self.truth, discounts(K)).average_precision()
+
+    def choices(self) -> Choices | None:
+        """Examples to learn from; None if there are none. Habits count only with repeats."""
+        random, queries = np.random.default_rng(0), self.queries
+        users, chosen, weights = self._chosen(random)
+        if not len(users):
+            return None
+        asking = Queries.of(
+            queries.state, queries.users[users], queries.seen.take(users), queries.rules
+        )
+        rivals, offsets = _rivals(asking, chosen, random)
+        count = len(FEATURES) if queries.rules.repeats else ITEM.stop + len(PERSONAL)
+        features = np.empty((*rivals.shape, count), np.float32)
+        given = Sparse.ones(np.arange(len(users) + 1) * rivals.shape[1], rivals.ravel())
+        features[:, :, ITEM] = forecast.item_features(queries.state).T[rivals]
+        for feature in range(ITEM.stop, count):
+            alone = np.zeros((len(FEATURES), len(users)), np.float32)
+            alone[feature] = 1
+            scores = scores_of(self.mix.personal(asking, alone[ITEM.stop :]), asking, given)
+            features[:, :, feature] = scores.reshape(rivals.shape)
+        features -= features.mean(axis=1, keepdims=True)
+        nodes, parts = nodes_of(asking)
+        shares = np.zeros((len(users), NODES), np.float32)
+        np.add.at(shares, (np.arange(len(users))[:, None], nodes), parts)
+        return Choices(features, offsets, shares, weights)
+
+    def _chosen(self, random: np.random.Generator) -> tuple[Indices, Indices, Floats]:
+        """A few of each user's choices, weighted as average precision would count them."""
+        known = self.truth.where(self.truth.items < len(self.queries.state.catalogue))
+        lengths = known.lengths
+        each = np.minimum(lengths, np.clip(_EXAMPLES // max(known.rows, 1), 1, _PER_USER))
+        users = np.repeat(np.arange(known.rows, dtype=np.int32), each)
+        turn = np.arange(len(users)) - offsets_of(each)[users] + random.random(known.rows)[users]
+        stands_for = lengths[users] / each[users]
+        items = known.items[known.offsets[users] + (turn * stands_for).astype(np.int64)]
+        weights = stands_for / np.minimum(self.truth.lengths[users], K)
+        return users, items, np.minimum(weights, 1).astype(np.float32)
+
+
+def _rivals(
+    asking: Queries, chosen: Indices, random: np.random.Generator
+) -> tuple[Indices, Floats]:
+    """Candidates, the chosen item first, and the log of how many items each stands for."""
+    size = len(chosen)
+    chance = 0.98 * forecast.trends(asking.state)[1:].mean(axis=0)
+    chance += 0.02 / len(chance)
+    chance /= chance.sum()
+    spots = (np.arange(_SAMPLED) + random.random((size, 1))) / _SAMPLED
+    items = np.c_[chosen, np.cumsum(chance)[:-1].searchsorted(spots)].astype(np.int32)
+    offsets = -np.log(chance[items] * (_SAMPLED + 1))
+    seen = asking.seen
+    own = in_rows(np.arange(size + 1) * items.shape[1], items.ravel(), seen.offsets, seen.items)
+    own = own.reshape(items.shape)
+    offsets[own] = _NEVER
+    if asking.rules.repeats and len(seen.items):
+        # A user's own items are few in the catalogue and likely, so they are sampled apart.
+        lengths = seen.lengths[:, None]
+        stride = np.maximum(lengths / _OWN, 1)
+        turns = ((np.arange(_OWN) + random.random((size, 1))) * stride).astype(np.int64)
+        mine = seen.items.take(seen.offsets[:-1, None] + turns, mode="clip")
+        counted = (turns < lengths) & (mine != chosen[:, None])
+        offsets[:, :1] = np.where(own[:, :1], np.log(stride), offsets[:, :1])
+        items, offsets = (
+            np.c_[items, mine],
+            np.c_[offsets, np.where(counted, np.log(stride), _NEVER)],
+        )
+    return items, offsets.astype(np.float32)

@@ -1,0 +1,139 @@
+"""Give some places of each list to items that the mix would not reach."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from b2p.data.state import State
+from b2p.data.stored import stored
+from b2p.kernels.arrays import Longs, Mask, Sparse
+from b2p.kernels.slots import fill_slots
+from b2p.models.auto import forecast
+from b2p.models.auto.mix import Mix
+from b2p.models.infusion import members
+from b2p.ranking.queries import Queries, item_bits
+from b2p.ranking.scorer import Lists, Scorer, Term, top_k
+from b2p.ranking.tables import DenseTable
+
+_TOP = 20  # the ranks that `diversity` is a share of
+_LOTS = 61  # rows of noise; a query takes two
+_TASTE_PRIOR = 2.0  # items; a shorter history takes after everyone's genres
+FLAT, PERSONAL, NOISE, COMMON = 0.7, 1.0, 1.0, 0.5
+
+
+@stored("variety")
+@dataclass(frozen=True, eq=False)
+class Variety(Scorer):
+    """Which places go is decided by rank and by a hash of the query, never by k or by chance."""
+
+    mix: Mix
+    diversity: float
+    explore: float
+
+    def terms(self, queries: Queries) -> list[Term]:
+        return self.mix.terms(queries)
+
+    def likeness(self, queries: Queries) -> list[Term]:
+        return self.mix.likeness(queries)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.mix.notes
+
+    def best(self, queries: Queries, k: int) -> Lists:
+        terms, lots = self.mix.terms(queries), _lots(queries)
+        lists = top_k(terms, queries, k)
+        ranks, luck = np.arange(1, lists.items.shape[1] + 1), (lots % 1009 / 1009)[:, None]
+        if self.diversity:
+            places = ranks > _TOP * (1 - self.diversity) + luck
+            lists = _mixed_in(lists, "diversity", self._rare(terms, queries, lots), queries, places)
+        if self.explore:
+            places = np.floor(ranks * self.explore + luck) > np.floor(
+                (ranks - 1) * self.explore + luck
+            )
+            unheard, allowed = _unheard(queries.state), queries.rules.allowed
+            bits = item_bits(unheard) if allowed is None else item_bits(unheard) & allowed
+            among = queries.under(queries.rules._replace(allowed=bits))
+            lists = _mixed_in(lists, "exploration", _promising(queries, lots), among, places)
+        return lists
+
+    def _rare(self, terms: list[Term], queries: Queries, lots: Longs) -> list[Term]:
+        """The user's own evidence and a lottery, with popularity counting for little."""
+        state, everyone = queries.state, Sparse.one_per_row(np.zeros(queries.size, np.int32))
+
+        def rarity() -> DenseTable:
+            shares = forecast.trends(state)[1:].mean(axis=0)
+            limit = np.sort(shares)[::-1][
+                min(int(LIMIT * np.count_nonzero(shares)), len(shares) - 1)
+            ]
+            return DenseTable.of(-np.abs(np.log((shares + 1e-9) / (limit + 1e-9))) * FLAT - 1)
+
+        prior = Term("diversity", state.derived("rarity", rarity), everyone)
+        own = [term.times(np.full(queries.size, PERSONAL, np.float32)) for term in terms[1:]]
+        return [prior, *own, _lottery(state, lots, NOISE)]
+
+
+LIMIT = 0.2
+
+
+def _mixed_in(
+    lists: Lists, source: str, terms: list[Term], queries: Queries, places: Mask
+) -> Lists:
+    others = top_k(terms, queries, lists.items.shape[1]).items
+    size = len(queries.state.catalogue)
+    merged = fill_slots(*lists[:3], others, places, len(lists.names), size)
+    return Lists(*merged, (*lists.names, source))
+
+
+def _unheard(state: State) -> Mask:
+    """The items that are out and have had no event."""
+    released = (state.catalogue.frame["published"] <= state.now).fill_null(True).to_numpy()
+    unheard: Mask = released & (state.popularity() == 0)
+    return unheard
+
+
+def _promising(queries: Queries, lots: Longs) -> list[Term]:
+    """Σ over an item's genres of P(genre | user) / the genre's items in use, and a little luck."""
+    state, x = queries.state, queries.interest
+    terms = [_lottery(state, lots, 0.2)]
+    if classes := len(state.catalogue.genres):
+        v = state.catalogue.classes.scipy(classes)
+        shares = forecast.trends(state)[2]
+        usual = (v.T @ shares) / max((v.T @ shares).sum(), 1e-30) + 1e-3 / classes
+        tastes = Sparse.of(x.binary.scipy(len(state.catalogue)) @ v)
+        lifts = np.log1p(tastes.values / (_TASTE_PRIOR * usual[tastes.columns] + 0.1))
+        terms += [
+            Term("exploration", members(state), tastes._replace(values=lifts.astype(np.float32)))
+        ]
+        appeal = np.log(usual / (v.T @ (shares > 0) + 1))
+        prior = DenseTable.of(v @ (appeal - appeal.mean()) / np.maximum(v.sum(axis=1), 1))
+        terms += [Term("exploration", prior, Sparse.one_per_row(np.zeros(queries.size, np.int32)))]
+    return terms
+
+
+def _lots(queries: Queries) -> Longs:
+    """A number for each query that is the same for the same history at the same moment."""
+    x, state = queries.seen, queries.state
+    marks = _scrambled(state.catalogue.id_places[x.items].astype(np.uint64) + np.uint64(1))
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(marks)])[x.offsets]
+    return (_scrambled(np.diff(sums) + np.uint64(state.now % 2**63)) >> np.uint64(1)).astype(
+        np.int64
+    )
+
+
+def _scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    for _ in range(2):
+        values = (values ^ (values >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
+    return values ^ (values >> np.uint64(29))
+
+
+def _lottery(state: State, lots: Longs, weight: float) -> Term:
+    def noise() -> DenseTable:
+        draws = np.random.default_rng(0).gumbel(size=(len(state.catalogue), _LOTS))
+        return DenseTable.of(draws[state.catalogue.id_places].T)
+
+    rows = np.c_[lots % _LOTS, lots // _LOTS % _LOTS].astype(np.int32)
+    picks = Sparse.ones(np.arange(0, rows.size + 1, 2), rows.ravel())
+    table = state.catalogue.derived("lottery", noise)
+    return Term("", table, picks, np.full(len(lots), weight / 2, np.float32))
