@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from b2p.data.simulator import simulate
     from b2p.errors import InputError
     from b2p.evaluation import evaluate
+    from b2p.evaluation.replay import replay
     from b2p.evaluation.study import study
     from b2p.evaluation.tuning import tune
     from b2p.metrics.scoring import score_lists
@@ -27,6 +28,7 @@ __all__ = [
     "fit",
     "load",
     "models",
+    "replay",
     "score_lists",
     "simulate",
     "study",
@@ -41,6 +43,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "fit": "recommender",
     "load": "recommender",
+    "replay": "evaluation.replay",
     "score_lists": "metrics.scoring",
     "simulate": "data.simulator",
     "study": "evaluation.study",

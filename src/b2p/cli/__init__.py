@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import b2p
-from b2p.cli import demo, evaluate, fit, inspect, recommend, simulate, study, tune, update
+from b2p.cli import demo, evaluate, fit, inspect, recommend, replay, simulate, study, tune, update
 from b2p.cli.options import expanded
 from b2p.errors import InputError
 from b2p.text import printable
@@ -31,6 +31,7 @@ for command in (
     recommend.recommend,
     recommend.similar,
     evaluate.evaluate,
+    replay.replay,
     tune.tune,
     study.study,
     inspect.models,

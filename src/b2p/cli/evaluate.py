@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from b2p.data.splits import Scheme
 
 
+RelevantRating = Annotated[
+    float | None, Option(metavar="R", help="Test items rated lower are irrelevant.")
+]
+PerUser = Annotated[Path | None, Option(metavar="FILE", help="Write each user's values.")]
+
+
 @dataclass(frozen=True)
 class Splitting:
     """How to divide the log."""
@@ -73,33 +79,27 @@ def evaluate(
     ] = None,
     k: K = 20,
     repeats: Repeats = False,
-    relevant_rating: Annotated[
-        float | None, Option(metavar="R", help="Test items rated lower are irrelevant.")
-    ] = None,
+    relevant_rating: RelevantRating = None,
     decoys: Annotated[
         int | None, Option(metavar="N", help="Rank the test items among only this many others.")
     ] = None,
     decoys_by: Annotated[str | None, Option(metavar="HOW", help="uniform or popularity.")] = None,
     report: Report = None,
-    per_user: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each user's values.")
-    ] = None,
+    per_user: PerUser = None,
     as_json: AsJson = False,
 ) -> None:
     """Say whether a model beats trending now, for new, cold and regular users."""
-    from b2p.data.writing import table_format, write_table
+    from b2p.data.writing import write_table
     from b2p.evaluation import Decoys
+    from b2p.evaluation.diversity import DIVERSITIES
     from b2p.evaluation.measures import USUAL, parse_metrics
 
     # Everything that can be refused is, before the log is read.
-    for path in (report, per_user):
-        check_output(path, *log.events, log.items, *(lists or ()))
-    if per_user:
-        table_format(per_user)
+    check_outputs(report, per_user, *log.events, log.items, *(lists or ()))
     if decoys_by and decoys is None:
         raise InputError("--decoys-by needs --decoys")
     options: dict[str, Any] = {
-        "models": _models(model, settings_of(sets)),
+        "models": models_named(model, settings_of(sets)) if model or sets else None,
         "split": splitting.scheme(),
         "metrics": list(parse_metrics(metric or USUAL)),
         "decoys": None
@@ -114,6 +114,7 @@ def evaluate(
         repeats=repeats,
         relevant_rating=relevant_rating,
         details=report is not None,
+        diversities=DIVERSITIES,
         **options,
     )
     present(result, as_json, report)
@@ -121,12 +122,19 @@ def evaluate(
         write_table(result.per_user(), per_user)
 
 
-def _models(
+def check_outputs(report: Path | None, per_user: Path | None, *inputs: str | None) -> None:
+    from b2p.data.writing import table_format
+
+    for path in (report, per_user):
+        check_output(path, *inputs)
+    if per_user:
+        table_format(per_user)
+
+
+def models_named(
     names: list[str] | None, shared: dict[str, object]
-) -> "dict[str, b2p.models.Model] | None":
-    """A `--set` goes to each model that has that setting."""
-    if not (names or shared):
-        return None
+) -> "dict[str, b2p.models.Model]":
+    """The default model if none is named. A `--set` goes to each model that has that setting."""
     models, unused = {}, dict(shared)
     for label in names or [b2p.models.DEFAULT]:
         name, *own = label.split(":")

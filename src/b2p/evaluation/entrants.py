@@ -42,9 +42,9 @@ def entrants_of(
         names = () if lists else dict.fromkeys((models.DEFAULT, *RIVALS))
         named = [name for name in names if timed or name != "trending"]
     if isinstance(named, Mapping):
-        chosen = {str(label): _model(model) for label, model in named.items()}
+        chosen = {str(label): model_of(model) for label, model in named.items()}
     else:
-        chosen = _labelled([*map(_model, [named] if isinstance(named, Named | type) else named)])
+        chosen = _labelled([*map(model_of, [named] if isinstance(named, Named | type) else named)])
     for label in chosen.keys() & lists.keys():
         raise InputError(f"both a model and a file of lists are labelled {label!r}")
     everyone: dict[str, Entrant] = {**chosen, **lists}
@@ -54,13 +54,13 @@ def entrants_of(
         baseline = "popularity"
     if baseline is None or (isinstance(baseline, str) and baseline in everyone):
         return Entrants(everyone, asked, baseline)
-    model = _model(baseline)
+    model = model_of(baseline)
     added = model.name if model.name not in everyone else f"{model.name} (baseline)"
     label = next((label for label, other in chosen.items() if other == model), added)
     return Entrants(everyone | {label: model}, asked, label)
 
 
-def _model(model: Named) -> Model:
+def model_of(model: Named) -> Model:
     if isinstance(model, type):
         raise InputError(f"pass {model.__name__}(), with the parentheses")
     return model if isinstance(model, Model) else models.create(model)

@@ -17,16 +17,18 @@ from b2p.data.splits import ByTime, Scheme, Split, scheme_named
 from b2p.data.summary import remarks
 from b2p.errors import InputError, check_whole
 from b2p.evaluation.candidates import Decoys
-from b2p.evaluation.contenders import Contender, Fitted, Given, Unable
+from b2p.evaluation.contenders import Contender, Fitted, Given
+from b2p.evaluation.diversity import DIVERSITIES, METRICS, checked_diversities, variants
 from b2p.evaluation.entrants import Entrant, Entrants, Named, entrants_of
 from b2p.evaluation.measures import USUAL, Metric, parse_metrics
 from b2p.evaluation.records import Record, Tested
-from b2p.evaluation.result import Evaluation, Setup
+from b2p.evaluation.result import WHOLE_CATALOGUE, Evaluation, Setup
 from b2p.evaluation.samples import Sample, pick_samples
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import Window
 from b2p.metrics.hits import LONGEST_LIST
 from b2p.metrics.roc import Averaging
+from b2p.models.auto.auto import Auto
 from b2p.report.numbers import counted
 
 _FEW_USERS = 300
@@ -51,6 +53,7 @@ def evaluate(
     relevant_rating: float | None = None,
     repeats: bool = False,
     details: bool = True,
+    diversities: Iterable[float] | None = None,
 ) -> Evaluation:
     """Compare models on the last steps of a log, each fitted on what came before.
 
@@ -66,19 +69,25 @@ def evaluate(
         relevant_rating: Test items rated lower are irrelevant. By default, the data's `min_rating`.
         repeats: Lists may hold items that the user has, and choosing one again is a hit.
         details: Also gather the ROC curves and sample lists that the report shows.
+        diversities: The settings on the diversity curve of an `auto` model, which takes no more
+            fits. By default several, or none without `details`.
     """
-    if not isinstance(data, Dataset):
-        raise InputError("evaluate takes a Dataset: make one with b2p.Dataset.read or .from_frame")
+    check_dataset(data, "evaluate")
     check_whole(k, "k", 1, LONGEST_LIST)
     measures = parse_metrics(metrics)
     entrants = entrants_of(models, _read(lists), baseline, data.state.timed)
     scheme = _scheme(split, bool(entrants.given), cutoff=cutoff, windows=windows, horizon=horizon)
-    threshold = _threshold(data, relevant_rating)
+    threshold = threshold_of(data, relevant_rating)
     decoys = decoys if decoys is None or isinstance(decoys, Decoys) else Decoys(decoys)
     if decoys and entrants.given:
         raise InputError("--lists does not go with --decoys: a file cannot rank other items")
 
-    run = _Run(data, entrants, measures, details)
+    if diversities is None:
+        diversities = DIVERSITIES if details else ()
+    # Decoys are ranked by their scores, which diversity does not change.
+    run = _Run(
+        data, entrants, measures, details, [] if decoys else checked_diversities(diversities)
+    )
     step = end = 0
     for part in scheme.splits(data, repeats) if isinstance(scheme, Scheme) else scheme:
         run.add(Window(part, int(k), threshold, decoys))
@@ -88,7 +97,7 @@ def evaluate(
         del part  # before the next is made
     run.check()
     if isinstance(scheme, ByTime) and step:
-        run.notes += _time_notes(data, scheme, step, end)
+        run.notes += time_notes(data, scheme, step, end)
         if (users := sum(part.facts.users for part in run.tested)) < _FEW_USERS:
             run.notes.append(
                 f"Only {counted(users, 'user')} came in the tests; more --windows or a longer "
@@ -99,7 +108,7 @@ def evaluate(
         split=str(scheme) if isinstance(scheme, Scheme) else "as given",
         horizon=format_duration(step) if step else None,
         k=int(k),
-        candidates=str(decoys or "the whole catalogue"),
+        candidates=str(decoys or WHOLE_CATALOGUE),
         decoys=decoys.count if decoys else None,
         relevant_rating=threshold,
         repeats=repeats,
@@ -117,6 +126,7 @@ class _Run:
     entrants: Entrants
     metrics: dict[str, Metric]
     details: bool
+    diversities: list[float]
 
     def __post_init__(self) -> None:
         self.records = {label: Record(self.entrants.about(label)) for label in self.entrants.all}
@@ -174,15 +184,12 @@ class _Run:
         else:
             contender = Fitted(window, entrant.fit(window.split.train))
             record.fit_seconds.append(time.perf_counter() - started)
+            if isinstance(entrant, Auto) and self.diversities:
+                for value, scorer in variants(entrant, contender.scorer, self.diversities):
+                    varied = record.by_diversity.setdefault(value, Record({}))
+                    varied.take(Trial(Fitted(window, scorer)), METRICS)
         trial = Trial(contender)
-        for name, metric in self.metrics.items():
-            try:
-                if name not in record.unable:
-                    reading = metric.read(trial)
-                    record.readings.setdefault(name, []).append(reading)
-            except Unable as error:
-                record.unable[name] = str(error)
-                record.readings.pop(name, None)
+        record.take(trial, self.metrics)
         record.notes = list(contender.notes)
         if self.details:
             standings = trial.sampled_standings(_CURVE_SCORES)
@@ -212,7 +219,12 @@ def _scheme(
     return scheme
 
 
-def _threshold(data: Dataset, relevant_rating: float | None) -> float | None:
+def check_dataset(data: object, taker: str) -> None:
+    if not isinstance(data, Dataset):
+        raise InputError(f"{taker} takes a Dataset: make one with b2p.Dataset.read or .from_frame")
+
+
+def threshold_of(data: Dataset, relevant_rating: float | None) -> float | None:
     if relevant_rating is None:
         return data.min_rating
     if not isinstance(relevant_rating, int | float | np.number):
@@ -224,7 +236,7 @@ def _threshold(data: Dataset, relevant_rating: float | None) -> float | None:
     return float(relevant_rating)
 
 
-def _time_notes(data: Dataset, scheme: ByTime, step: int, end: int) -> list[str]:
+def time_notes(data: Dataset, scheme: ByTime, step: int, end: int) -> list[str]:
     notes = []
     if data.chose_horizon and scheme.horizon is None:
         notes.append(

@@ -64,6 +64,15 @@ class Figures:
 
         return [figure(reading) for reading in self._records[label].readings[metric]]
 
+    def differences_by_window(self, model: str, other: str, metric: str) -> list[Estimate]:
+        """Paired within each window, for a metric that every user has a value of."""
+        sides = (cast(list[Values], self._records[who].readings[metric]) for who in (model, other))
+        means = (
+            [Mean.of(_taken(values, ~np.isnan(values.x)), None) for values in side]
+            for side in sides
+        )
+        return [ours.minus(theirs).estimate() for ours, theirs in zip(*means, strict=True)]
+
     def values(self, label: str, metric: str) -> Values | None:
         """Every window's users in turn; None for a figure that users share, such as coverage."""
         readings = self._records[label].readings[metric]

@@ -4,16 +4,18 @@ from math import isnan
 
 import numpy as np
 
+from b2p.evaluation.diversity import PRICE, Curve
 from b2p.evaluation.groups import KINDS, STRATA, WHO
-from b2p.evaluation.result import Evaluation
+from b2p.evaluation.result import Evaluation, Setup
 from b2p.evaluation.samples import Sample
-from b2p.evaluation.tables import comparison_table, figure_tables, window_table
+from b2p.evaluation.tables import comparison_table, diversity_table, figure_tables, window_table
 from b2p.evaluation.verdict import FEWEST_USERS, Finding
 from b2p.evaluation.window import SEGMENTS
 from b2p.report import charts
 from b2p.report.charts import Scale, Series
 from b2p.report.numbers import NONE, counted, figure, p_value, percent
 from b2p.report.parts import (
+    Beside,
     Block,
     Bullets,
     Card,
@@ -34,7 +36,13 @@ LIMITS = (
     "Intervals allow for which users came, but not for other days being different. Only an "
     "online test shows what people will do.",
 )
+_COVERAGE = Scale("Coverage: the share of the catalogue that is listed", percent=True)
 _SEGMENT_COLOURS = ("#26456e", "#7fa8d1", "#e69f00")
+_CHOSEN = "#16202e"
+_CHOSEN_ON_THE_TEST = (
+    "Small print is the gain in coverage, and the 95% interval of the change in MAP. A setting "
+    "picked on these windows may cost a little more on others."
+)
 _AVERAGINGS = {
     "length": "Users averaged at each list length",
     "user": "Users averaged at each rate",
@@ -44,12 +52,21 @@ _AVERAGINGS = {
 
 def page_of(result: Evaluation, title: str) -> Page:
     verdict, keys = result.verdict, charts.keys_for(result.labels, result.baseline)
-    sections = (by_history, trade_off, segments, roc_curves, figures, sample_lists, method)
+    sections = (
+        by_history,
+        trade_off,
+        diversity,
+        segments,
+        roc_curves,
+        figures,
+        sample_lists,
+        method,
+    )
     return Page(
         title,
         f"{result.setup.data}. {result.summary}.",
         verdict.headline,
-        [_card(result, finding) for finding in verdict.findings],
+        [card_of(result, finding) for finding in verdict.findings],
         verdict.remarks,
         result.problems,
         [section(result, keys) for section in sections],
@@ -87,17 +104,12 @@ def trade_off(result: Evaluation, keys: dict[str, Key]) -> Section:
             _series(result, key, [(metric, "all")])._replace(x=[result.value(label, "coverage")])
             for label, key in keys.items()
         ]
-        x = Scale("Coverage: the share of the catalogue that is listed", percent=True)
         caption = "Further right puts more of the catalogue to use."
-        drawn.append(charts.curves("Accuracy and coverage", points, x, y, caption, points=True))
-    if len(result.windows) > 1:
-        form = (
-            "%d %b" if result.setup.horizon and result.setup.horizon[-1] == "d" else "%d %b %H:%M"
+        drawn.append(
+            charts.curves("Accuracy and coverage", points, _COVERAGE, y, caption, points=True)
         )
-        names = [
-            facts.start.strftime(form) if facts.start else str(at)
-            for at, facts in enumerate(result.windows, 1)
-        ]
+    if len(result.windows) > 1:
+        names = window_names(result)
         lines = [
             Series(key, result.figures.by_window(label, metric))
             for label, key in keys.items()
@@ -107,6 +119,26 @@ def trade_off(result: Evaluation, keys: dict[str, Key]) -> Section:
         caption = "A lead that holds in every window is more likely to last."
         drawn.append(charts.by_category("Window by window", names, lines, x_label, y, caption))
     return Section("Trade-off and stability", [Row(drawn)] if drawn else [])
+
+
+def diversity(result: Evaluation, keys: dict[str, Key]) -> Section:
+    def chart(curve: Curve) -> Chart:
+        points, key = curve.points, keys[curve.label]
+        accuracy, coverage = [p.map for p in points], [p.coverage for p in points]
+        series = [Series(key, accuracy, x=coverage, names=[f"{p.diversity:g}" for p in points])]
+        if choice := curve.choice:
+            label = f"diversity={choice.diversity:g}: the most coverage for {PRICE:.0%} of MAP"
+            series.append(Series(Key(label, _CHOSEN, "diamond"), [choice.map], x=[choice.coverage]))
+        title = "MAP against coverage as diversity rises"
+        caption = "Each point is a setting of the same fitted model."
+        return charts.curves(title, series, _COVERAGE, Scale("MAP"), caption, points=True)
+
+    blocks: list[Block] = []
+    for curve in result.diversity_curves:
+        blocks += [Text(curve.text), Beside(chart(curve), diversity_table(curve))]
+    if blocks:
+        blocks.append(Text(_CHOSEN_ON_THE_TEST))
+    return Section("The diversity setting", blocks)
 
 
 def segments(result: Evaluation, keys: dict[str, Key]) -> Section:
@@ -203,18 +235,7 @@ def sample_lists(result: Evaluation, keys: dict[str, Key]) -> Section:
 
 def method(result: Evaluation, keys: dict[str, Key]) -> Section:
     setup = result.setup
-    relevant = "Every item" if setup.repeats else "Each item new to the user"
-    relevant += " that they chose in the test"
-    if setup.relevant_rating is not None:
-        relevant += f" and did not rate below {setup.relevant_rating:g}"
-    facts = [
-        ("Split", setup.split.capitalize()),
-        ("Candidates", setup.candidates.capitalize()),
-        ("Relevant", relevant),
-        ("Averages", "Overall, the mean of the windows' means; in a group, of all its users"),
-        ("Users", "Counted once for each window, but taken as one person in intervals and tests"),
-        ("Tests", "Paired t-tests with Holm's correction; “likely” is the 95% interval"),
-    ]
+    facts = [("Split", setup.split.capitalize()), *judging(setup)]
     settings = [(label, record.described) for label, record in result.records.items()]
     meanings = {
         metric.name: (metric.title.split(" (")[0], metric.meaning)
@@ -238,7 +259,30 @@ def method(result: Evaluation, keys: dict[str, Key]) -> Section:
     )
 
 
-def _card(result: Evaluation, finding: Finding) -> Card:
+def judging(setup: Setup, part: str = "window") -> list[tuple[str, str]]:
+    """How lists are judged and figures made of that. `part` is what a window is called."""
+    relevant = "Every item" if setup.repeats else "Each item new to the user"
+    relevant += " that they chose in the test"
+    if setup.relevant_rating is not None:
+        relevant += f" and did not rate below {setup.relevant_rating:g}"
+    return [
+        ("Candidates", setup.candidates.capitalize()),
+        ("Relevant", relevant),
+        ("Averages", f"Overall, the mean of the {part}s' means; in a group, of all its users"),
+        ("Users", f"Counted once for each {part}, but taken as one person in intervals and tests"),
+        ("Tests", "Paired t-tests with Holm's correction; “likely” is the 95% interval"),
+    ]
+
+
+def window_names(result: Evaluation) -> list[str]:
+    form = "%d %b" if result.setup.horizon and result.setup.horizon[-1] == "d" else "%d %b %H:%M"
+    return [
+        facts.start.strftime(form) if facts.start else str(at)
+        for at, facts in enumerate(result.windows, 1)
+    ]
+
+
+def card_of(result: Evaluation, finding: Finding) -> Card:
     test, judged = finding.comparison, finding.measured
     title = result.metrics[test.metric].title
     lines = [f"{title} {figure(finding.value)} vs {figure(finding.baseline)}"]

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from b2p.data.durations import to_datetime
-from b2p.evaluation.measures import Reading
+from b2p.evaluation.contenders import Unable
+from b2p.evaluation.measures import Metric, Reading
+from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import SEGMENTS, Window
 from b2p.kernels.arrays import Doubles, Indices, Longs
 
@@ -74,11 +76,23 @@ class Record:
     curve_users: int = 0
     fit_seconds: list[float] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    by_diversity: dict[float, "Record"] = field(default_factory=dict)
+
+    def take(self, trial: Trial, metrics: dict[str, Metric]) -> None:
+        """Add a window's readings."""
+        for name, metric in metrics.items():
+            try:
+                if name not in self.unable:
+                    reading = metric.read(trial)
+                    self.readings.setdefault(name, []).append(reading)
+            except Unable as error:
+                self.unable[name] = str(error)
+                self.readings.pop(name, None)
 
     @property
     def described(self) -> str:
         if self.about["model"] is None:
             return "Lists that another system made"
-        settings = [f"{k}={v}" for k, v in self.about["settings"].items() if v is not None]
-        seconds = f"(fitted in {np.mean(self.fit_seconds):.2g} s)"
-        return " ".join([self.about["model"], *settings, seconds])
+        settings = [f"{k}={v}" for k, v in self.about["settings"].items() if v not in (None, "")]
+        seconds = [f"(fitted in {np.mean(self.fit_seconds):.2g} s)"] if self.fit_seconds else []
+        return " ".join([self.about["model"], *settings, *seconds])

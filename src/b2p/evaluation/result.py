@@ -1,18 +1,17 @@
 """What `evaluate` returns: frames, a verdict, text, JSON and the report."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from b2p.data import strata
-from b2p.data.writing import Target, replacing
 from b2p.errors import InputError
+from b2p.evaluation.diversity import Curve, Point
 from b2p.evaluation.entrants import Entrants
 from b2p.evaluation.figures import Comparison, Figures
 from b2p.evaluation.groups import GROUPS, KINDS, STRATA
@@ -22,7 +21,10 @@ from b2p.evaluation.samples import Sample
 from b2p.evaluation.verdict import Verdict, verdict_of
 from b2p.metrics.roc import FALSE_RATES
 from b2p.report.numbers import counted, figure, plain_table
-from b2p.text import printable
+from b2p.report.parts import Page
+from b2p.report.reportable import Reportable, paragraphs
+
+WHOLE_CATALOGUE = "the whole catalogue"
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,10 @@ class Setup:
     repeats: bool
 
 
-class Evaluation:
+class Evaluation(Reportable):
     """Figures for each model that could be evaluated; `failures` says why any other could not."""
+
+    title = "Offline evaluation"
 
     def __init__(
         self,
@@ -70,9 +74,17 @@ class Evaluation:
     def verdict(self) -> Verdict:
         return verdict_of(self.figures, self.labels, self.baseline, self.metrics[self.metric])
 
+    @cached_property
+    def diversity_curves(self) -> list[Curve]:
+        """One for each `auto` model."""
+        return [
+            Curve.of(label, self._tested, record.by_diversity)
+            for label, record in self.records.items()
+            if record.by_diversity
+        ]
+
     @property
     def problems(self) -> list[str]:
-        """What was asked for and could not be given."""
         problems = [f"{label} failed: {why}" for label, why in self.failures.items()]
         for label in self._asked:
             unable = self.records[label].unable
@@ -92,12 +104,12 @@ class Evaluation:
     def table(self, group: str = "all") -> pl.DataFrame:
         """A row for each model and a column for each metric."""
         rows = [{"model": label, **self._values(label, group)} for label in self.labels]
-        return _frame(rows).select("model", *self.metrics)
+        return frame_of(rows).select("model", *self.metrics)
 
     def estimates(self, groups: Iterable[str] = GROUPS) -> pl.DataFrame:
         """`model, group, users, metric, value, low, high`: every figure with its 95% interval."""
         groups = [group for group in groups if self.figures.users(group)]
-        return _frame(
+        return frame_of(
             {"model": label, "group": group, "users": self.figures.users(group), "metric": metric}
             | dict(zip(("value", "low", "high"), self.bounded(label, metric, group), strict=True))
             for label, record in self.records.items()
@@ -154,7 +166,7 @@ class Evaluation:
 
         `p_value` has Holm's correction for all the rows. The intervals are not corrected.
         """
-        return _frame(map(_row, self.tests(metric, all_pairs, groups)))
+        return frame_of(map(row_of, self.tests(metric, all_pairs, groups)))
 
     def tests(
         self, metric: str | None = None, all_pairs: bool = False, groups: Iterable[str] = KINDS
@@ -166,7 +178,7 @@ class Evaluation:
 
     def roc(self) -> pl.DataFrame:
         """`model, averaging, false_positive_rate, true_positive_rate`, on a sample of the users."""
-        return _frame(
+        return frame_of(
             {"model": label, "averaging": averaging}
             | {"false_positive_rate": false, "true_positive_rate": true}
             for label, record in self.records.items()
@@ -175,11 +187,20 @@ class Evaluation:
             for false, true in zip(FALSE_RATES, np.mean(drawn, axis=0), strict=True)
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `to_json` writes. A figure that cannot be had is None."""
+    def diversity(self) -> pl.DataFrame:
+        """`model, diversity, map, coverage`, and their changes from no diversity."""
+        rows = [
+            {"model": curve.label, **asdict(point)}
+            for curve in self.diversity_curves
+            for point in curve.points
+        ]
+        schema = {"model": pl.String} | {field.name: pl.Float64 for field in fields(Point)}
+        return pl.DataFrame(rows, schema).fill_nan(None)
+
+    def _content(self) -> dict[str, Any]:
         verdict = self.verdict
         baseline = self.baseline and {"label": self.baseline, **self._about(self.baseline)}
-        whole = {
+        return {
             "models": {label: self._about(label) for label in self._asked},
             "baseline": baseline,
             "verdict": {
@@ -187,30 +208,33 @@ class Evaluation:
                 "metric": self.metric,
                 "outcomes": {finding.group: finding.outcome for finding in verdict.findings},
             },
-            "comparisons": [_row(test) for test in self.tests()],
+            "comparisons": [row_of(test) for test in self.tests()],
             "failures": self.failures,
             "setup": self.setup,
             "windows": [asdict(facts) for facts in self.windows],
-            "notes": self.problems + self.notes,
+            "diversity": {
+                curve.label: {
+                    "text": curve.text,
+                    "choice": curve.choice and curve.choice.diversity,
+                    "curve": curve.points,
+                }
+                for curve in self.diversity_curves
+            },
         }
-        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(whole))
-        return plain
 
-    def to_json(self, path: Target | None = None) -> str:
-        """`{"models": {LABEL: {"map": …, "strata": …}}, …}`, also written to `path` if given."""
-        return _written(msgspec.json.format(msgspec.json.encode(self.to_dict())).decode(), path)
-
-    def to_html(self, path: Target | None = None, *, title: str = "Offline evaluation") -> str:
-        """The report: one page that needs no other file, also written to `path` if given."""
+    def _page(self, title: str) -> Page:
         from b2p.evaluation.page import page_of
 
-        return _written(page_of(self, title).html(), path)
+        return page_of(self, title)
 
     @property
     def summary(self) -> str:
         """How the test was set up, in a line."""
-        setup, count = self.setup, len(self.windows)
-        parts = counted(count, "window")
+        return self.described(counted(len(self.windows), "window"))
+
+    def described(self, parts: str) -> str:
+        """The summary, given what to call the windows."""
+        setup = self.setup
         if self.windows[0].start and self.windows[-1].end:
             start, end = self.windows[0].start, self.windows[-1].end
             parts += f" of {setup.horizon}, {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
@@ -221,7 +245,6 @@ class Evaluation:
 
     @property
     def text(self) -> str:
-        """The verdict and the main tables, safe to print on a terminal."""
         names, figures = list(PAPER if tuple(self.metrics) == USUAL else self.metrics), self.figures
         overall = plain_table(
             ["", *(self.metrics[name].title for name in names)],
@@ -233,19 +256,19 @@ class Evaluation:
             [[who, *(figure(self.value(who, None, g)) for g in groups)] for who in self.labels]
             + [["(users)", *(f"{figures.users(group):,}" for group in groups)]],
         )
-        blocks = [self.verdict.lines, [self.summary], overall, by_stratum]
-        return "\n\n".join("\n".join(map(printable, block)) for block in blocks)
-
-    def __str__(self) -> str:
-        return "\n".join([self.text, "", *map(printable, self.problems + self.notes)]).rstrip()
-
-    __repr__ = __str__
+        trades = [curve.text for curve in self.diversity_curves]
+        return paragraphs(self.verdict.lines, [self.summary], overall, by_stratum, trades)
 
     def _values(self, label: str, group: str) -> dict[str, float]:
         names = self.records[label].readings
         return {name: self.figures.estimate(label, name, group).value for name in names}
 
     def _about(self, label: str) -> dict[str, Any]:
+        record = self.records[label]
+        return self.figures_of(label) | {"fit_seconds": record.fit_seconds, **record.about}
+
+    def figures_of(self, label: str) -> dict[str, Any]:
+        """A model's figures as the JSON nests them."""
         record, users = self.records[label], self.figures.users
 
         def figures(group: str) -> dict[str, object]:
@@ -257,8 +280,6 @@ class Evaluation:
             "strata": {group: figures(group) for group in STRATA if users(group)},
             "groups": {group: figures(group) for group in named if users(group)},
             "by_window": {name: self.figures.by_window(label, name) for name in record.readings},
-            "fit_seconds": record.fit_seconds,
-            **record.about,
         }
 
     def _label(self, label: str) -> str:
@@ -274,7 +295,7 @@ class Evaluation:
         return name
 
 
-def _row(test: Comparison) -> dict[str, Any]:
+def row_of(test: Comparison) -> dict[str, Any]:
     row: dict[str, Any] = {"model": test.model, "against": test.against, "metric": test.metric}
     row |= {"group": test.group, "users": test.users}
     for name, estimate in (("difference", test.difference), ("lift", test.lift)):
@@ -283,12 +304,5 @@ def _row(test: Comparison) -> dict[str, Any]:
     return row | {"p_value": test.p_value, "p_uncorrected": test.difference.p_value}
 
 
-def _frame(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
+def frame_of(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(list(rows), infer_schema_length=None).fill_nan(None)
-
-
-def _written(text: str, path: Target | None) -> str:
-    if path is not None:
-        with replacing(path) as file:
-            file.write(text.encode())
-    return text

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from math import isnan
 
+from b2p.evaluation.diversity import Curve
 from b2p.evaluation.groups import KINDS, STRATA
 from b2p.evaluation.measures import Metric
 from b2p.evaluation.result import Evaluation
 from b2p.evaluation.verdict import Finding
 from b2p.evaluation.window import SEGMENTS
-from b2p.report.numbers import NONE, counted, figure, p_value, percent
+from b2p.report.numbers import NONE, change, counted, figure, p_value, percent
 from b2p.report.parts import Block, Cell, Folded, Key, Table
 
 
@@ -69,7 +70,23 @@ def comparison_table(result: Evaluation, keys: dict[str, Key]) -> Table:
     )
 
 
-def window_table(result: Evaluation) -> Table:
+def diversity_table(curve: Curve) -> Table:
+    rows = []
+    for point in curve.points:
+        ends = point.map_change_low, point.map_change_high
+        interval = " to ".join(map(change, ends)) if ends[0] < ends[1] else ""
+        cells = [
+            Cell(f"{point.diversity:g}"),
+            Cell(percent(point.coverage), change(point.coverage_change) * bool(point.diversity)),
+            Cell(figure(point.map)),
+            Cell(change(point.map_change) if point.diversity else "", interval),
+        ]
+        rows.append([cell._replace(strong=point is curve.choice) for cell in cells])
+    header = ["Diversity", "Coverage", "MAP", "Change in MAP"]
+    return Table(f"{curve.label} at each setting", header, rows)
+
+
+def window_table(result: Evaluation, caption: str = "The windows") -> Table:
     header = ["Training events", "Catalogue", "Test users", "New users", "Choices", "Of new items"]
     rows = [
         [
@@ -81,6 +98,4 @@ def window_table(result: Evaluation) -> Table:
         ]
         for at, facts in enumerate(result.windows, 1)
     ]
-    return Table(
-        "The windows", ["From (UTC)" if result.windows[0].start else "Fold", *header], rows
-    )
+    return Table(caption, ["From (UTC)" if result.windows[0].start else "Fold", *header], rows)

@@ -126,8 +126,8 @@ def verdict_of(
             "one can exclude zero though the difference is not clear."
         )
     overall, *kinds = findings
-    for_whom = _for_whom(kinds) if overall.measured else ""
-    return Verdict(_headline(model, baseline, overall), findings, tuple(remarks), for_whom)
+    whom = for_whom(kinds) if overall.measured else ""
+    return Verdict(_headline(model, baseline, overall), findings, tuple(remarks), whom)
 
 
 def _headline(model: str, baseline: str, overall: Finding) -> str:
@@ -140,7 +140,7 @@ def _headline(model: str, baseline: str, overall: Finding) -> str:
     }[overall.outcome] + "."
 
 
-def _for_whom(kinds: list[Finding]) -> str:
+def for_whom(kinds: list[Finding], subject: str = "It is") -> str:
     phrases = {
         "better": "better",
         "worse": "worse",
@@ -156,6 +156,6 @@ def _for_whom(kinds: list[Finding]) -> str:
         parts[-1] = f"and {parts[-1]}"
     told = {"all", *(finding.group for finding in kinds if finding.outcome != "too few")}
     untold = [group for group in KINDS if group not in told]
-    said = [f"It is {', '.join(parts)}."] * bool(parts)
+    said = [f"{subject} {', '.join(parts)}."] * bool(parts)
     said += [f"There are too few {listing(untold)} users to tell."] * bool(untold)
     return " ".join(said)

@@ -64,6 +64,7 @@ class Series(NamedTuple):
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     x: ArrayLike | None = None  # where a chart has a numeric axis for them
+    names: Sequence[str] = ()  # to write beside the points of a curve
 
 
 def keys_for(labels: Iterable[str], baseline: str | None = None) -> dict[str, Key]:
@@ -155,6 +156,8 @@ def curves(
             axes.plot(same, same, color="#9aa1ad", linewidth=1, linestyle=":")
         _scale(axes, axes.xaxis, x, from_zero=True)
         _scale(axes, axes.yaxis, y, from_zero=True)
+        for one in series:
+            _name_points(axes, one)
 
     return _chart(title, draw, series, caption)
 
@@ -207,6 +210,18 @@ def _marks(key: Key) -> dict[str, Any]:
 
 def _shifts(count: int, span: float) -> list[float]:
     return [(at - (count - 1) / 2) * span / max(count, 3) for at in range(count)]
+
+
+def _name_points(axes: Axes, series: Series) -> None:
+    """Below and to the left, which a falling curve leaves free. Crowded points go unnamed."""
+    points = np.column_stack([np.asarray(series.x), np.asarray(series.values)])
+    named: list[ArrayLike] = []
+    for name, point in zip(series.names, points, strict=False):
+        place = axes.transLimits.transform(point)
+        if all((np.abs(place - other) > (0.07, 0.06)).any() for other in named):
+            named.append(place)
+            style: dict[str, Any] = {"ha": "center", "va": "top", "color": GREY, "size": 8}
+            axes.annotate(printable(name), point, (-4, -6), textcoords="offset points", **style)
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:

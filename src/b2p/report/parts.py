@@ -96,13 +96,21 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Beside:
+    """A chart and its numbers, side by side where there is room."""
+
+    chart: Chart
+    table: Table
+
+
+@dataclass(frozen=True)
 class Folded:
     summary: str
     blocks: Sequence["Block"]
     open: bool = False
 
 
-Block = Text | Bullets | Facts | Table | Chart | Ranking | Row | Folded
+Block = Text | Bullets | Facts | Table | Chart | Ranking | Row | Beside | Folded
 
 
 class Section(NamedTuple):

@@ -4,24 +4,26 @@ import textwrap
 from collections import Counter
 from typing import Any, cast
 
-import msgspec
 import polars as pl
 
-from b2p.data.writing import Target
 from b2p.errors import InputError
-from b2p.evaluation.result import Evaluation, _written
+from b2p.evaluation.result import Evaluation
 from b2p.evaluation.study.claims import claims_of, outsider_remark
 from b2p.evaluation.study.lineup import Lineup
 from b2p.evaluation.study.proxies import Contrast
 from b2p.evaluation.study.tables import tables_of
 from b2p.models.bootstrapped import PAPERS_THETA
 from b2p.report.numbers import listing, plain_table
+from b2p.report.parts import Page
+from b2p.report.reportable import Reportable
 
 _WIDTH = 100
 
 
-class Study:
+class Study(Reportable):
     """`evaluation` holds every model's figures on the test windows, with intervals and tests."""
+
+    title = "The B2P study"
 
     def __init__(
         self, evaluation: Evaluation, lineup: Lineup, contrasts: list[Contrast], validation: str
@@ -76,9 +78,8 @@ class Study:
             raise InputError(f"this study has no table {name!r}. It has: {', '.join(self.tables)}")
         return self.tables[name].frame
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `to_json` writes. A figure that cannot be had is None."""
-        whole = {
+    def _content(self) -> dict[str, Any]:
+        return {
             "verdict": self.headline,
             "claims": self.claims,
             "theta": self.theta,
@@ -90,20 +91,12 @@ class Study:
             "setup": self.evaluation.setup,
             "validation": self.validation,
             "windows": self.evaluation.windows,
-            "notes": self.problems + self.notes,
         }
-        plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(whole))
-        return plain
 
-    def to_json(self, path: Target | None = None) -> str:
-        """`{"claims": […], "theta": …, "tables": {…}, …}`, also written to `path` if given."""
-        return _written(msgspec.json.format(msgspec.json.encode(self.to_dict())).decode(), path)
-
-    def to_html(self, path: Target | None = None, *, title: str = "The B2P study") -> str:
-        """The report: one page that needs no other file, also written to `path` if given."""
+    def _page(self, title: str) -> Page:
         from b2p.evaluation.study.page import page_of
 
-        return _written(page_of(self, title).html(), path)
+        return page_of(self, title)
 
     @property
     def text(self) -> str:
@@ -117,11 +110,6 @@ class Study:
             caption = textwrap.wrap(table.caption, _WIDTH)
             blocks += [[table.title, *caption, *plain_table(table.header, table.cells)]]
         return "\n\n".join(map("\n".join, blocks))
-
-    def __str__(self) -> str:
-        return "\n".join([self.text, "", *self.problems, *self.notes]).rstrip()
-
-    __repr__ = __str__
 
 
 def _filled(*lines: str) -> list[str]:
