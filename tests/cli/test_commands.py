@@ -116,3 +116,15 @@ def test_help_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "--horizon" in loaded
     assert not {"numpy", "polars", "numba"} & set(loaded.split())
+
+
+def test_updates_at_the_same_time_are_all_kept(cli):
+    for user in "ab":
+        Path(f"{user}.csv").write_text(f"user_id,item_id,timestamp\n{user},i1,2024-03-12\n")
+    command = [sys.executable, "-m", "b2p", "update", "m.b2p"]
+    runs = [subprocess.Popen([*command, f"{user}.csv"]) for user in "ab"]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert [b2p.load("m.b2p").history(user).height for user in "ab"] == [1, 1]
+    before = Path("m.b2p").read_bytes()
+    assert cli("update", "m.b2p", "items.csv").status == 2
+    assert Path("m.b2p").read_bytes() == before

@@ -10,7 +10,7 @@ from b2p import progress
 from b2p.data.dataset import Dataset
 from b2p.data.durations import SECOND, format_duration, parse_duration
 from b2p.errors import InputError
-from b2p.models.auto import habits
+from b2p.models.auto import forecast, habits
 from b2p.models.auto.guard import Finding
 from b2p.models.auto.lessons import Lessons
 from b2p.models.auto.mix import FEATURES, Mix, weights_of
@@ -31,8 +31,7 @@ PRIOR = {
     "how lately": 0.3,
 }
 PARTS = {
-    "momentum": ("trend 1/16", "trend 1/4", "trend 4", "trend 16", "all time"),
-    "peak": ("peak 1/16", "peak 1/4"),
+    "momentum": tuple(name for name in forecast.TRENDS if name != "trend 1"),
     "age": ("age",),
     "strata": ("light users", "heavy users"),
     "lift": ("lift", "recent lift"),

@@ -5,14 +5,20 @@ import numpy as np
 from b2p.data.state import State
 from b2p.kernels.arrays import Doubles, Floats
 
-HALF_LIVES = {"1/16": 1 / 16, "1/4": 1 / 4, "1": 1.0, "4": 4.0, "16": 16.0}  # in steps
+HALF_LIVES = {
+    "1/64": 1 / 64,
+    "1/16": 1 / 16,
+    "1/4": 1 / 4,
+    "1": 1.0,
+    "4": 4.0,
+    "16": 16.0,
+}  # in steps
 TRENDS = (*(f"trend {name}" for name in HALF_LIVES), "all time")
-FEATURES = (*TRENDS, "peak 1/16", "peak 1/4", "age", "light users", "heavy users")
+FEATURES = (*TRENDS, "age", "light users", "heavy users")
 
 _BACK_OFF = 0.05  # Each trend takes this much of the next longer one, so no share is ever zero.
-_PEAK = 0.01  # the share of all attention from which an item is a hit
 _STRATUM_PRIOR = 3.0  # users; a stratum with fewer on an item is taken to be like everyone
-_STRATUM_TREND = 2  # half-life 1
+STEP_TREND = TRENDS.index("trend 1")
 
 
 def trends(state: State) -> Doubles:
@@ -26,6 +32,12 @@ def trends(state: State) -> Doubles:
     return state.derived("trends", shares)
 
 
+def attention(state: State) -> Doubles:
+    """Each item's share of recent users, as a mean over all but the most fleeting trends."""
+    mean: Doubles = trends(state)[STEP_TREND - 1 :].mean(axis=0)
+    return mean
+
+
 def item_features(state: State) -> Floats:
     """`FEATURES` × items. Differences between the log trends are an item's momentum."""
 
@@ -36,11 +48,10 @@ def item_features(state: State) -> Floats:
         for at in reversed(range(len(smooth) - 1)):
             smooth[at] += _BACK_OFF * smooth[at + 1]
         age = (state.latest - state.born.clip(state.start, state.latest)) / state.horizon
-        by_stratum = _decayed(state)[:, :, _STRATUM_TREND].T[[0, -1]]
-        expected = by_stratum.sum(axis=1, keepdims=True) * shares[_STRATUM_TREND]
+        by_stratum = _decayed(state)[:, :, STEP_TREND].T[[0, -1]]
+        expected = by_stratum.sum(axis=1, keepdims=True) * shares[STEP_TREND]
         rows = [
             smooth,
-            1 + shares[:2] / _PEAK,
             age + 0.1,
             (by_stratum + _STRATUM_PRIOR) / (expected + _STRATUM_PRIOR),
         ]

@@ -22,9 +22,10 @@ from b2p.kernels.products import add_product
 from b2p.ranking.tables import DenseTable, SparseTable, Table, padded
 
 HALF_LIFE = 2.0  # steps, or longer if it takes longer to gather _ENOUGH interactions
-_ENOUGH = 20_000
+_ENOUGH = 10_000
 _MOST = 600_000  # of the latest interactions, which bounds the time that a table takes
 _ALPHA, _GENRE_ALPHA = 2.0, 10.0
+_DAMPING = 0.25
 _CELLS = 2**23
 _TARGETS, _TARGET_SHARE = 2560, 0.9
 _RISING = 192  # Of the hottest items, those outside the leading ones get sparse columns.
@@ -116,7 +117,7 @@ def _counts(
     taken, had = (column >= 0) & (recency > 0), row >= 0
     offsets = offsets_of(taken)[x.offsets]
     # A heavy user is in many pairs, and says less with each.
-    weights = recency[taken] * (np.maximum(x.lengths - 1, 1) ** -0.25).repeat(np.diff(offsets))
+    weights = recency[taken] * (np.maximum(x.lengths - 1, 1) ** -_DAMPING).repeat(np.diff(offsets))
     weights *= weights.sum() / max(weights @ weights, 1e-30)
     uptake = Sparse(offsets, column[taken], weights.astype(np.float32)).transposed(width)
     counts = aligned_zeros(width, height)

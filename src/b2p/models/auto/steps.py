@@ -132,7 +132,7 @@ def _rivals(
 ) -> tuple[Indices, Floats]:
     """Candidates, the chosen item first, and the log of how many items each stands for."""
     size = len(chosen)
-    chance = 0.98 * forecast.trends(asking.state)[1:].mean(axis=0)
+    chance = 0.98 * forecast.attention(asking.state)
     chance += 0.02 / len(chance)
     chance /= chance.sum()
     spots = (np.arange(_SAMPLED) + random.random((size, 1))) / _SAMPLED

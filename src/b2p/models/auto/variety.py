@@ -17,9 +17,9 @@ from b2p.ranking.scorer import Lists, Scorer, Term, top_k
 from b2p.ranking.tables import DenseTable
 
 _TOP = 20  # the ranks that `diversity` is a share of
-_LOTS = 61  # rows of noise; a query takes two
+_LOTS, _DRAWS = 61, 6  # rows of noise, and how many of them a query adds up
 _TASTE_PRIOR = 2.0  # items; a shorter history takes after everyone's genres
-FLAT, PERSONAL, NOISE, COMMON = 0.7, 1.0, 1.0, 0.5
+_MIDDLING, _FOCUS = 0.65, 0.7  # the quantile of popularity that diversity draws around; how closely
 
 
 @stored("variety")
@@ -47,7 +47,7 @@ class Variety(Scorer):
         ranks, luck = np.arange(1, lists.items.shape[1] + 1), (lots % 1009 / 1009)[:, None]
         if self.diversity:
             places = ranks > _TOP * (1 - self.diversity) + luck
-            lists = _mixed_in(lists, "diversity", self._rare(terms, queries, lots), queries, places)
+            lists = _mixed_in(lists, "diversity", _rare(terms[1:], queries, lots), queries, places)
         if self.explore:
             places = np.floor(ranks * self.explore + luck) > np.floor(
                 (ranks - 1) * self.explore + luck
@@ -58,23 +58,18 @@ class Variety(Scorer):
             lists = _mixed_in(lists, "exploration", _promising(queries, lots), among, places)
         return lists
 
-    def _rare(self, terms: list[Term], queries: Queries, lots: Longs) -> list[Term]:
-        """The user's own evidence and a lottery, with popularity counting for little."""
-        state, everyone = queries.state, Sparse.one_per_row(np.zeros(queries.size, np.int32))
 
-        def rarity() -> DenseTable:
-            shares = forecast.trends(state)[1:].mean(axis=0)
-            limit = np.sort(shares)[::-1][
-                min(int(LIMIT * np.count_nonzero(shares)), len(shares) - 1)
-            ]
-            return DenseTable.of(-np.abs(np.log((shares + 1e-9) / (limit + 1e-9))) * FLAT - 1)
+def _rare(personal: list[Term], queries: Queries, lots: Longs) -> list[Term]:
+    """The user's own evidence and a lottery, among items of middling popularity."""
 
-        prior = Term("diversity", state.derived("rarity", rarity), everyone)
-        own = [term.times(np.full(queries.size, PERSONAL, np.float32)) for term in terms[1:]]
-        return [prior, *own, _lottery(state, lots, NOISE)]
+    def rarity() -> DenseTable:
+        shares = forecast.attention(queries.state) + 1e-9
+        middling = np.quantile(shares[shares > 1e-9], _MIDDLING) if shares.max() > 1e-9 else 1
+        return DenseTable.of(-_FOCUS * np.abs(np.log(shares / middling)))
 
-
-LIMIT = 0.2
+    everyone = Sparse.one_per_row(np.zeros(queries.size, np.int32))
+    prior = Term("diversity", queries.state.derived("rarity", rarity), everyone)
+    return [prior, *personal, _lottery(queries.state, lots, 1.0)]
 
 
 def _mixed_in(
@@ -99,7 +94,7 @@ def _promising(queries: Queries, lots: Longs) -> list[Term]:
     terms = [_lottery(state, lots, 0.2)]
     if classes := len(state.catalogue.genres):
         v = state.catalogue.classes.scipy(classes)
-        shares = forecast.trends(state)[2]
+        shares = forecast.trends(state)[forecast.STEP_TREND]
         usual = (v.T @ shares) / max((v.T @ shares).sum(), 1e-30) + 1e-3 / classes
         tastes = Sparse.of(x.binary.scipy(len(state.catalogue)) @ v)
         lifts = np.log1p(tastes.values / (_TASTE_PRIOR * usual[tastes.columns] + 0.1))
@@ -130,10 +125,10 @@ def _scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 def _lottery(state: State, lots: Longs, weight: float) -> Term:
     def noise() -> DenseTable:
-        draws = np.random.default_rng(0).gumbel(size=(len(state.catalogue), _LOTS))
+        draws = np.random.default_rng(0).uniform(-1, 1, (len(state.catalogue), _LOTS))
         return DenseTable.of(draws[state.catalogue.id_places].T)
 
-    rows = np.c_[lots % _LOTS, lots // _LOTS % _LOTS].astype(np.int32)
-    picks = Sparse.ones(np.arange(0, rows.size + 1, 2), rows.ravel())
+    rows = (lots[:, None] // _LOTS ** np.arange(_DRAWS) % _LOTS).astype(np.int32)
+    picks = Sparse.ones(np.arange(0, rows.size + 1, _DRAWS), rows.ravel())
     table = state.catalogue.derived("lottery", noise)
-    return Term("", table, picks, np.full(len(lots), weight / 2, np.float32))
+    return Term("", table, picks, np.full(len(lots), weight / np.sqrt(_DRAWS / 3), np.float32))
