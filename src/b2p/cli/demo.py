@@ -49,5 +49,6 @@ def demo(
     print(
         f"\nThe report, with charts:  {report.expanduser().resolve().as_uri()}\n\n"
         "On your own log:  b2p evaluate events.csv --items items.csv --report report.html\n"
+        "                  b2p replay events.csv --items items.csv --report replay.html\n"
         "                  b2p fit events.csv --items items.csv -o model.b2p"
     )

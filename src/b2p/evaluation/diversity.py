@@ -15,7 +15,7 @@ from b2p.models.auto.variety import Variety
 from b2p.ranking.scorer import Scorer
 from b2p.report.numbers import change, percent
 
-DIVERSITIES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
+DIVERSITIES = (0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 0.75, 1.0)  # closest where the cheap ones lie
 METRICS = parse_metrics("map,coverage")
 PRICE = 0.01  # of MAP
 

@@ -75,15 +75,12 @@ def diversity_table(curve: Curve) -> Table:
     for point in curve.points:
         ends = point.map_change_low, point.map_change_high
         interval = " to ".join(map(change, ends)) if ends[0] < ends[1] else ""
-        cells = [
-            Cell(f"{point.diversity:g}"),
-            Cell(percent(point.coverage), change(point.coverage_change) * bool(point.diversity)),
-            Cell(figure(point.map)),
-            Cell(change(point.map_change) if point.diversity else "", interval),
-        ]
+        coverage, accuracy = percent(point.coverage), figure(point.map)
+        gained = change(point.coverage_change) * bool(point.diversity)
+        accuracy += f" ({change(point.map_change)})" * bool(point.diversity)
+        cells = [Cell(f"{point.diversity:g}"), Cell(coverage, gained), Cell(accuracy, interval)]
         rows.append([cell._replace(strong=point is curve.choice) for cell in cells])
-    header = ["Diversity", "Coverage", "MAP", "Change in MAP"]
-    return Table(f"{curve.label} at each setting", header, rows)
+    return Table(f"{curve.label} at each setting", ["Diversity", "Coverage", "MAP"], rows)
 
 
 def window_table(result: Evaluation, caption: str = "The windows") -> Table:

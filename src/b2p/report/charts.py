@@ -220,8 +220,8 @@ def _name_points(axes: Axes, series: Series) -> None:
         place = axes.transLimits.transform(point)
         if all((np.abs(place - other) > (0.07, 0.06)).any() for other in named):
             named.append(place)
-            style: dict[str, Any] = {"ha": "center", "va": "top", "color": GREY, "size": 8}
-            axes.annotate(printable(name), point, (-4, -6), textcoords="offset points", **style)
+            style: dict[str, Any] = {"ha": "right", "va": "top", "color": GREY, "size": 8}
+            axes.annotate(printable(name), point, (-2, -4), textcoords="offset points", **style)
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:

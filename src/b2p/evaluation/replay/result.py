@@ -85,7 +85,7 @@ class Replay(Reportable):
     def summary(self) -> str:
         """How the replay was set up, in a line."""
         steps = counted(len(self.steps), "step")
-        return f"{self.model.name} over {self.evaluation.described(steps)}"
+        return f"The model {self.model.name} over {self.evaluation.described(steps)}"
 
     @property
     def problems(self) -> list[str]:
@@ -97,7 +97,8 @@ class Replay(Reportable):
 
     @property
     def text(self) -> str:
-        result, gains = self.evaluation, self.verdict.gains
+        result = self.evaluation
+        gains = {label: gain for label, gain in self.verdict.gains.items() if gain.measured}
         kinds = [kind for kind in KINDS if result.figures.users(kind)]
         overall = plain_table(
             ["MAP", *kinds, "against frozen", "95% interval", "fits"],
