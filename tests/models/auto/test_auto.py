@@ -47,7 +47,7 @@ def test_it_beats_the_simple_models_on_a_simulated_service(split):
 def test_it_says_what_it_chose(split):
     notes = "\n".join(Auto().fit(split.train).notes)
     assert "learnt from 11 earlier steps of 1d" in notes
-    for group in ("New users", "Cold users", "Warm users"):
+    for group in ("New users", "Cold users", "Regular users"):
         assert f"  {group}" in notes
 
 

@@ -64,7 +64,7 @@ class Auto(Model):
     diversity: float = setting(
         0.0,
         "The share of the top 20, from the bottom up, that goes to items which the user may like "
-        "and few others are shown. More gives up accuracy for coverage.",
+        "and few others are shown. More gives up accuracy for coverage; rank 1 is kept.",
         at_most=1,
     )
     explore: float = setting(

@@ -16,7 +16,7 @@ from b2p.models.auto.steps import K, Step
 GROUPS = {
     "New users": (0, slice(1)),
     "Cold users (1–2 items)": (1, slice(1, 1 + len(AWAYS))),
-    "Warm users (3 or more)": (3, slice(1 + len(AWAYS), NODES)),
+    "Regular users (3 or more)": (3, slice(1 + len(AWAYS), NODES)),
 }
 SHARES = (1.0, 0.5, 0.0)  # of the mix; of equals, the first is taken
 _FAIR = 200

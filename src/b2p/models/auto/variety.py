@@ -46,7 +46,7 @@ class Variety(Scorer):
         lists = top_k(terms, queries, k)
         ranks, luck = np.arange(1, lists.items.shape[1] + 1), (lots % 1009 / 1009)[:, None]
         if self.diversity:
-            places = ranks > _TOP * (1 - self.diversity) + luck
+            places = ranks > np.maximum(_TOP * (1 - self.diversity) + luck, 1)
             lists = _mixed_in(lists, "diversity", _rare(terms[1:], queries, lots), queries, places)
         if self.explore:
             places = np.floor(ranks * self.explore + luck) > np.floor(
