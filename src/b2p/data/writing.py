@@ -91,7 +91,7 @@ def write_table(frames: pl.DataFrame | Iterator[pl.DataFrame], target: Target) -
         elif suffix in _LINES:
             table.sink_ndjson(file, compression=compression)
         elif suffix == ".parquet":
-            table.sink_parquet(file)
+            table.sink_parquet(file, compression="snappy")
         elif suffix == ".json":
             file.write(table.collect().write_json().encode())
         else:

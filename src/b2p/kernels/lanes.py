@@ -44,7 +44,7 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 
 def _repeat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, _INT(0))
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(ir.Undefined), value, _INT(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, LANES)(None))
 
 
@@ -114,6 +114,27 @@ def floats_at(builder: Any, address: Any) -> Any:
 @_operation(types.CPointer(types.int32)(types.int64))
 def indices_at(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, _INT.as_pointer())
+
+
+@_operation(types.void(types.int64))
+def prefetch(builder: Any, address: Any) -> Any:
+    """Start to load the cache line at an address, for reading."""
+    pointer = builder.inttoptr(address, cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT(0), _INT(3), _INT(1))
+    return cgutils.voidptr_t(None)
+
+
+@_operation(types.void(types.int64, types.int64))
+def push_in(builder: Any, address: Any, value: Any) -> Any:
+    """Put an integer among the 32 ascending ones at an address, and drop the least of them all."""
+    longs = ir.VectorType(_LONG, LANES)
+    pointer = builder.inttoptr(address, longs.as_pointer())
+    old = builder.load(pointer, align=8)
+    above = ir.VectorType(_INT, LANES)(list(range(1, LANES + 1)))
+    higher = builder.shuffle_vector(old, longs([2**63 - 1] * LANES), above)
+    raised = _call(builder, f"llvm.smax.v{LANES}i64", longs, old, _repeat(builder, value))
+    builder.store(_call(builder, f"llvm.smin.v{LANES}i64", longs, raised, higher), pointer, align=8)
+    return cgutils.voidptr_t(None)
 
 
 def blocks_for(size: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from b2p.kernels.arrays import Doubles, Longs, Sparse, offsets_of
 from b2p.kernels.compiling import inlined, kernel
-from b2p.kernels.selection import VACANT, key_of, offer, place_of, score_of
+from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, score_of
 from b2p.kernels.threads import over_ranges
 
 _RANGES = 256  # Many, because the leading items hold most of the work.
@@ -49,7 +49,7 @@ def _consider(s: Similarity, sums: Doubles, i: int, j: int, keys: Longs) -> None
 @kernel
 def _nearest_rows(s: Similarity, start: int, stop: int, k: int) -> Sparse:
     left, right, items = s.left, s.right, len(s.a)
-    sums, keys = np.zeros(items, np.float64), np.empty(k, np.int64)
+    sums, keys = np.zeros(items, np.float64), room_for(k)
     offsets = np.zeros(stop - start + 1, np.int64)
     columns = np.empty((stop - start) * k, np.int32)
     values = np.empty((stop - start) * k, np.float32)

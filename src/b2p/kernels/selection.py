@@ -8,12 +8,18 @@ import numpy as np
 
 from b2p.kernels.arrays import Longs
 from b2p.kernels.compiling import inlined
+from b2p.kernels.lanes import LANES, push_in
 
 _LOW = 0x7FFFFFFF
 VACANT = (-0x800000 ^ _LOW) << 32  # A score of minus infinity, behind every item.
 
-# Up to here a sorted array, rewritten without branches, is quicker than a heap.
-_SHORT = 96
+
+@inlined
+def room_for(k: int) -> Longs:
+    """Keys to `offer` to. Up to 32 stay sorted in vector registers, and more form a heap."""
+    memory = np.full(max(k, LANES) + 8, 2**63 - 1, np.int64)
+    start = -np.int64(memory.ctypes.data) % 64 // 8
+    return memory[start : start + k]
 
 
 @inlined
@@ -49,10 +55,8 @@ def _sink(keys: Longs, size: int, key: int) -> None:
 @inlined
 def offer(keys: Longs, key: int) -> None:
     k = len(keys)
-    if k <= _SHORT:
-        for at in range(k - 1):
-            keys[at] = min(keys[at + 1], max(keys[at], key))
-        keys[k - 1] = max(keys[k - 1], key)
+    if k <= LANES:
+        push_in(keys.ctypes.data, key)
     elif key > keys[0]:
         _sink(keys, k, key)
 
@@ -60,7 +64,7 @@ def offer(keys: Longs, key: int) -> None:
 @inlined
 def best_first(keys: Longs) -> None:
     k = len(keys)
-    if k <= _SHORT:
+    if k <= LANES:
         for at in range(k // 2):
             keys[at], keys[k - 1 - at] = keys[k - 1 - at], keys[at]
     else:

@@ -11,7 +11,7 @@ from b2p.kernels.arrays import Codes, Floats, Indices, Longs, Mask, Records
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
 from b2p.kernels.picks import gather, part, release, workspace
-from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, score_of
+from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, room_for, score_of
 
 
 @inlined
@@ -87,7 +87,7 @@ def best_items(
     scores = np.zeros((queries, k), np.float32)
     terms = np.full((queries, k), len(sparse), np.uint8)
     own, sums, high = workspace(picks, spans, sparse, len(allowed))
-    open_, keys, spill = allowed.copy(), np.empty(k, np.int64), np.empty(LANES, np.float32)
+    open_, keys, spill = allowed.copy(), room_for(k), np.empty(LANES, np.float32)
     for q in range(queries):
         count = gather(picks, spans, sparse, q, own, sums, high)
         for p in range(seen_offsets[q], seen_offsets[q + 1]):

@@ -63,7 +63,7 @@ class Infusion(Scorer):
         if not self.active(queries.state):
             return []
         # The second part touches only the user's own items, which most lists leave out.
-        return self._parts(queries)[: 2 if queries.rules.repeats or queries.any_item else 1]
+        return self._parts(queries, with_own=queries.rules.repeats or queries.any_item)
 
     def factors(self, state: State, x: Histories) -> Factors:
         def part(start: int, stop: int) -> Factors:
@@ -74,23 +74,21 @@ class Infusion(Scorer):
         pairs, own = zip(*over_ranges(part, x.rows, 2**15), strict=True)
         return Factors(Sparse.stack(pairs), Sparse.stack(own))
 
-    def _parts(self, queries: Queries) -> list[Term]:
+    def _parts(self, queries: Queries, with_own: bool = True) -> list[Term]:
         state, x = queries.state, queries.interest
-        catalogue = state.catalogue
-        offsets, classes, pairs, own = class_pairs(
-            x.offsets, x.items, catalogue.classes, len(catalogue.genres)
-        )
-        weights = np.full(queries.size, self.kappa, np.float32)
-        if self.scale == "pairs":
-            n = x.lengths
-            weights /= np.maximum(n * (n - 1) // 2, 1)
+        v, size, by_max = state.catalogue.classes, len(state.catalogue.genres), self.scale == "max"
+        offsets, classes, pairs, own = class_pairs(x.offsets, x.items, v, size, with_own or by_max)
         parts = [
             Term("infusion", members(state), Sparse(offsets, classes, pairs)),
-            Term("infusion", identity(state), Sparse(x.offsets, x.items, -own)),
+            Term("infusion", identity(state), Sparse(x.offsets, x.items, own)),
         ]
-        if self.scale == "max":
+        weights = np.full(queries.size, self.kappa, np.float32)
+        if by_max:
             weights = best_factors(parts, queries, weights, seen=True)
-        return [part.times(weights) for part in parts]
+        elif self.scale == "pairs":
+            n = x.lengths
+            weights /= np.maximum(n * (n - 1) // 2, 1)
+        return [part.times(weights) for part in parts[: 1 + with_own]]
 
 
 @stored("infused")

@@ -14,26 +14,23 @@ def lists_frame(
 ) -> pl.DataFrame:
     """user_id, item_id, rank, score, source, and title if asked and there are any."""
     users, k = lists.items.shape
-    positions = pl.DataFrame(
-        {
-            "user": np.repeat(np.arange(users, dtype=np.uint32), k),
-            "item": lists.items.ravel().view(np.uint32),
-            "rank": np.tile(np.arange(1, k + 1, dtype=np.int32), users),
-            "score": lists.scores.ravel(),
-            "source": lists.sources.ravel().astype(np.uint32),
-        }
-    )
+    who = np.repeat(np.arange(users, dtype=np.uint32), k)
+    ranks = np.tile(np.arange(1, k + 1, dtype=np.int32), users)
+    items, scores, sources = lists.items.ravel(), lists.scores.ravel(), lists.sources.ravel()
     if (lists.items[:, -1] < 0).any():
-        positions = positions.filter(lists.items.ravel() >= 0)
+        kept = np.flatnonzero(items >= 0)
+        who, ranks = who[kept], ranks[kept]
+        items, scores, sources = items[kept], scores[kept], sources[kept]
+    positions = pl.Series(items.view(np.uint32))
     columns = {
-        "user_id": user_ids.gather(positions["user"]),
-        "item_id": catalogue.ids.values.gather(positions["item"]),
-        "rank": positions["rank"],
-        "score": positions["score"],
-        "source": pl.Series(lists.names, dtype=pl.Categorical).gather(positions["source"]),
+        "user_id": user_ids.gather(who),
+        "item_id": catalogue.ids.values.gather(positions),
+        "rank": ranks,
+        "score": scores,
+        "source": pl.Series(lists.names, dtype=pl.Categorical).gather(sources.astype(np.uint32)),
     }
     if titles and catalogue.frame["title"].count():
-        columns["title"] = catalogue.frame["title"].gather(positions["item"])
+        columns["title"] = catalogue.frame["title"].gather(positions)
     return pl.DataFrame(columns)
 
 

@@ -98,8 +98,7 @@ class Recommender:
             yield self._list_for_history(users, history, k, titles, rules)
             return
         with self._lock:
-            ids = asked_users(self._state, users)
-            positions = self._state.users.find(ids)
+            ids, positions = asked_users(self._state, users)
             size = max(_SLAB_ROWS // min(k, len(self._state.items)), 1)
         starts = range(0, max(len(ids), 1), size)
         for start in progress.track(starts, "Ranking" if len(starts) > 1 else "", len(starts)):
@@ -192,7 +191,7 @@ class Recommender:
     ) -> pl.DataFrame:
         with self._lock:
             state = self._state
-            ids = state.users.values.clear(1) if user is None else asked_users(state, user)
+            ids = state.users.values.clear(1) if user is None else asked_users(state, user)[0]
             if len(ids) != 1:
                 raise InputError(f"a history belongs to one user, not {len(ids):,}")
             lists = self._scorer.best(one_query(state, ids[0], history, rules_of(state, rules)), k)

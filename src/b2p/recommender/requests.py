@@ -10,6 +10,7 @@ import polars as pl
 from b2p.data.ids import Id, Ids, clean_ids, id_order, ids_from, like
 from b2p.data.state import State
 from b2p.errors import InputError
+from b2p.kernels.arrays import Indices
 from b2p.ranking.queries import Queries, Rules, item_bits
 
 SomeIds = Id | Iterable[Any]  # one id, or any collection or column of them
@@ -61,18 +62,19 @@ def one_query(state: State, user: Id | None, history: SomeIds | None, rules: Rul
     return Queries.of(state, users, seen, rules)
 
 
-def asked_users(state: State, users: SomeIds | None) -> pl.Series:
-    """Each user once, in the order asked; with none named, everyone known, in order of id."""
+def asked_users(state: State, users: SomeIds | None) -> tuple[pl.Series, Indices]:
+    """Ids and positions: each user once, as asked; with none named, everyone, in order of id."""
     if users is None:
-        everyone = state.users.values
-        return everyone.gather(id_order(everyone))
+        order = id_order(state.users.values)
+        return state.users.values.gather(order), order
     if hasattr(users, "dtype") and getattr(users, "ndim", 1) == 1 and users.dtype != object:
         ids = clean_ids(pl.Series(values=_each(users)))
     else:
         ids = ids_from(_each(users))
     if ids.has_nulls():
         raise InputError("a user id is blank; for a visitor with no id, pass a history instead")
-    return like(ids.unique(maintain_order=True), state.users.values)
+    ids = like(ids.unique(maintain_order=True), state.users.values)
+    return ids, state.users.find(ids)
 
 
 def known_positions(ids: Ids, values: SomeIds) -> list[int]:
