@@ -61,7 +61,9 @@ def main() -> None:
     parser.add_argument("horizon")
     parser.add_argument("--windows", type=int, default=3)
     options = parser.parse_args()
-    events, items = (pl.read_parquet(options.log / f"{name}.parquet") for name in ("events", "items"))
+    events, items = (
+        pl.read_parquet(options.log / f"{name}.parquet") for name in ("events", "items")
+    )
     data = b2p.Dataset.from_frame(events, items, horizon=options.horizon)
     results, novel = [], []
     for split in ByTime(options.cutoff, options.windows).splits(data):
@@ -73,7 +75,9 @@ def main() -> None:
     for name, (value, listed) in zip(variants(), means, strict=True):
         change, times = value / means[0, 0] - 1, listed / means[0, 1]
         print(f"| {name} | {value:.4f} | {change:+.1%} | {listed:.0f} | {times:.2f} |")
-    print("\nNew items alone: MAP@20 {:.4f}, and {:.4f} at random.".format(*np.nanmean(novel, axis=0)))
+    print(
+        "\nNew items alone: MAP@20 {:.4f}, and {:.4f} at random.".format(*np.nanmean(novel, axis=0))
+    )
 
 
 if __name__ == "__main__":

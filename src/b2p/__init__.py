@@ -4,6 +4,7 @@ data = b2p.Dataset.read("events.csv", items="items.csv")
 b2p.fit(data).recommend(["u1", "never-seen"], k=20)
 """
 
+import gc
 import importlib
 from typing import TYPE_CHECKING
 
@@ -53,11 +54,17 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "models":
-            return importlib.import_module("b2p.models")
-        if name in _HOMES:
-            return getattr(importlib.import_module(f"b2p.{_HOMES[name]}"), name)
-        raise AttributeError(f"module 'b2p' has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module 'b2p' has no attribute {name!r}")
+        # Imports make many objects and no garbage, so collecting meanwhile only slows them.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            module = importlib.import_module(f"b2p.{_HOMES.get(name, name)}")
+        finally:
+            if collecting:
+                gc.enable()
+        return getattr(module, name) if name in _HOMES else module
 
     def __dir__() -> list[str]:
         return __all__

@@ -128,3 +128,11 @@ def test_updates_at_the_same_time_are_all_kept(cli):
     before = Path("m.b2p").read_bytes()
     assert cli("update", "m.b2p", "items.csv").status == 2
     assert Path("m.b2p").read_bytes() == before
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_standard_output_gets_one_line(cli):
+    command = [sys.executable, "-m", "b2p", "recommend", "m.b2p", "--user", "new"]
+    with Path("/dev/full").open("wb") as full:
+        run = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, run.stderr) == (1, "b2p: [Errno 28] No space left on device\n")

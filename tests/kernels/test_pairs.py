@@ -35,3 +35,17 @@ def test_a_very_long_row_is_sorted():
     history = merged(Histories.empty(1), np.c_[items, items, items])
     np.testing.assert_array_equal(history.items, np.arange(200_000))
     np.testing.assert_array_equal(history.first, history.items)
+
+
+def test_ranges_of_rows_join_up(monkeypatch):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(0, 9, 50)
+    events = arrays(rng.integers(0, 6, (lengths.sum(), 3)))
+
+    def twice():
+        return Histories.empty(50).with_events(lengths, events).with_events(lengths[::-1], events)
+
+    whole = twice()
+    monkeypatch.setattr("b2p.data.histories._ROWS", 7)
+    for ours, expected in zip(twice(), whole, strict=True):
+        np.testing.assert_array_equal(ours, expected)

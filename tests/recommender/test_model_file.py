@@ -24,8 +24,16 @@ def loading(saved, content):
     return b2p.load(path)
 
 
-def test_arrays_are_aligned_views_of_the_file(saved):
-    for array in read_container(saved)[1]:
+def test_copying_over_the_file_does_not_reach_a_loaded_model(saved):
+    loaded = loading(saved, saved.read_bytes())
+    before = loaded.recommend()
+    saved.with_name("changed.b2p").write_bytes(b"")
+    assert_frame_equal(loaded.recommend(), before)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_arrays_are_aligned_views_of_the_file(saved, mapped):
+    for array in read_container(saved, mapped)[1]:
         assert not array.flags.owndata
         assert array.ctypes.data % 64 == 0 or not array.size
 

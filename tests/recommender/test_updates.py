@@ -1,6 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -195,3 +195,94 @@ def test_threads_update_and_read_at_once(name):
             reader.result()
     serial.update(NEW)
     assert_same_lists(live, serial)
+
+
+def details(live, item):
+    return live._state.catalogue.frame.filter(item_id=item).select("title", "genres").row(0)
+
+
+def test_an_item_described_after_another_came_in_an_event():
+    live = fit("auto", items=ITEMS)
+    live.update({"user_id": "u", "item_id": "a"})
+    live.recommend_for("u")
+    live.update(items=[{"item_id": "b", "title": "B", "genres": "g0, g1"}])
+    assert details(live, "b") == ("B", ["g0", "g1"])
+    live.recommend_for("u")
+    live.update(items={"item_id": "c"})
+    assert "c" in live.recommend_for("u", k=99)
+
+
+def test_titles_in_events_only_fill_blanks():
+    live = fit("2p", items=ITEMS)
+    live.update([{"user_id": "u", "item_id": item, "title": "Other"} for item in ("i1", "z")])
+    assert (details(live, "i1")[0], details(live, "z")[0]) == ("Title i1", "Other")
+
+
+def test_an_interrupted_update_leaves_a_sound_model(monkeypatch, tmp_path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    live = fit("auto")
+    before = live.recommend_for("u1")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr("b2p.data.histories.merge", interrupt)
+        live.update(events_of(*[(f"new{n}", "i1", 1) for n in range(500)]))
+    live.save(tmp_path / "m.b2p")
+    assert live.recommend_for("u1") == before
+    assert_same_lists(b2p.load(tmp_path / "m.b2p"), live)
+
+
+def test_events_with_no_time_follow_one_another_however_batched():
+    rows = [{"user_id": "u", "item_id": "i1", "rating": rating} for rating in (5, 1)]
+    rows.insert(1, {"user_id": "u", "item_id": "i2", "timestamp": CUT + timedelta(days=1)})
+    whole, pieces = fit("trending"), fit("trending")
+    whole.update(rows)
+    for row in rows:
+        pieces.update(row)
+    assert_frame_equal(whole.history("u"), pieces.history("u"))
+    assert whole.history("u").select("item_id", "rating").row(0) == ("i1", 1)
+
+
+def test_a_live_model_stamps_events_with_the_clock():
+    now = datetime.now(UTC)
+    live = fit("trending", OLD.with_columns(pl.col("timestamp") + (now - CUT - timedelta(days=2))))
+    live.update({"user_id": "u", "item_id": "i1"})
+    assert now <= live.history("u")["timestamp"][0] <= datetime.now(UTC)
+
+
+def test_nan_is_no_id():
+    live = fit("popularity")
+    before = live.summary()
+    live.update([{"user_id": "u1", "item_id": np.nan}, {"user_id": np.nan, "item_id": "i1"}])
+    after = live.summary()
+    assert (after.users, after.items, after.events) == (
+        before.users,
+        before.items,
+        before.events + 1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("user_id,item_id\n", "Nothing to add"),
+        ("user_id,item_id,stars_given\nu,i1,1\n", "have no times"),
+        ("user_id,item_id,timestamp\nu,i1,2024-03-08\n", "have no ratings"),
+        ("user_id,item_id,timestamp\nu,i1,2025-03-08\n", "Now moves on by 365d"),
+    ],
+)
+def test_what_a_file_lacks_is_said(tmp_path, text, note):
+    (path := tmp_path / "new.csv").write_text(text)
+    assert note in " ".join(fit("trending", min_rating=3).update(path))
+
+
+def test_updates_that_nobody_reads_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr("b2p.data.state._BACKLOG", 1000)
+    live, whole = fit("trending"), fit("trending")
+    for at, row in enumerate(NEW.to_dicts()):
+        live.update(row)
+        assert len(live._state._changes) < 5
+        if at == 0:
+            live.recommend_for()
+    whole.update(NEW)
+    assert_same_lists(live, whole)

@@ -62,11 +62,19 @@ def run(arguments: Sequence[str]) -> int:
     log.addHandler(notes)
     log.setLevel(logging.INFO)
     try:
-        return int(app(list(arguments), prog_name="b2p", standalone_mode=False) or 0)
+        status = int(app(list(arguments), prog_name="b2p", standalone_mode=False) or 0)
+        sys.stdout.flush()
+        return status
     except (InputError, typer.TyperException) as error:
         message = error.format_message() if isinstance(error, typer.TyperException) else error
         log.error("b2p: %s", message)
         return 2
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            log.error("b2p: %s", error)
+        # What is left in the buffer would fail again on the way out.
+        sys.stdout = None
+        return 1
     except MemoryError as error:
         log.error("b2p: out of memory. %s", error)
         return 1

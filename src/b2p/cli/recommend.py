@@ -50,7 +50,7 @@ def recommend(
     if users is not None and (user or history is not None):
         raise InputError("--users goes with neither --user nor --history")
     check_output(output.path, model, users, rules.allow, rules.deny)
-    recommender = b2p.load(model)
+    recommender = b2p.load(model, mapped=True)
     asked = read_ids(users, "user", **reading.options) if users is not None else user or None
     items = (
         None if history is None else [i for row in csv.reader(history.splitlines()) for i in row]
@@ -72,4 +72,4 @@ def similar(
 ) -> None:
     """List the items most like one item."""
     check_output(output.path, model)
-    output.write(iter([b2p.load(model).similar(item, k, titles=output.with_titles)]))
+    output.write(iter([b2p.load(model, mapped=True).similar(item, k, titles=output.with_titles)]))

@@ -1,5 +1,6 @@
 """The items: their ids, titles and classes."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from b2p.data.memo import Memo
 from b2p.kernels.arrays import Indices, Sparse, offsets_of
 
 SCHEMA = pl.Schema({"title": pl.String(), "genres": pl.List(pl.String), "published": pl.Int64()})
+_UNLESS_EMPTY = pl.when(pl.col("genres").list.len() > 0).then("genres")
 
 
 class Catalogue:
@@ -30,15 +32,32 @@ class Catalogue:
         details = pl.concat([details, details.clear(len(ids) - len(self))], rechunk=True)
         return Catalogue(details.insert_column(0, ids.values.alias("item_id")), ids)
 
-    def described(self, items: pl.DataFrame) -> "Catalogue":
-        """With what `items` says of items that it has. Where that is silent, the old stands."""
+    def described(self, items: pl.DataFrame, overwrite: bool) -> "Catalogue":
+        """With what `items` says of items that it has: everywhere, or only where that is news.
+
+        Where `items` is silent, the old stands.
+        """
         said = items.select(
             *(name for name in SCHEMA if name in items.columns and name != "genres"),
-            genres=pl.when(pl.col("genres").list.len() > 0).then("genres"),
+            genres=pl.Series(
+                [*map(self._spelt_out, items["genres"].to_list())], dtype=SCHEMA["genres"]
+            ),
             position=self.ids.find(items["item_id"]).astype(np.uint32),
-        )
-        frame = self.frame.with_row_index("position").update(said, on="position")
+        ).with_columns(_UNLESS_EMPTY)
+        old = self.frame.with_row_index("position")
+        frame = old.update(said, on="position")
+        if not overwrite:
+            frame = frame.update(old.with_columns(_UNLESS_EMPTY).select(*SCHEMA))
         return Catalogue(frame.drop("position"), self.ids)
+
+    def _spelt_out(self, genres: list[str]) -> list[str]:
+        """A few rows cannot show that commas separate genres, but the known genres can."""
+        known = self.derived("genre names", lambda: set(self.genres))
+        names: list[str] = []
+        for genre in genres:
+            parts = [part.strip() for part in re.split("[,;]", genre)]
+            names += parts if genre not in known and known.issuperset(parts) else [genre]
+        return names
 
     @cached_property
     def genres(self) -> pl.Series:

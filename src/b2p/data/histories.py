@@ -9,6 +9,9 @@ from b2p.data.events import EventArrays
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Indices, Longs, Mask, Records, Sparse, offsets_of
 from b2p.kernels.pairs import FACTS, copy_rows, in_rows, merge, row_offsets
+from b2p.kernels.threads import over_ranges
+
+_ROWS = 2**14  # for a thread at a time
 
 
 @stored("histories")
@@ -41,8 +44,21 @@ class Histories(NamedTuple):
         """Row r gains the next `lengths[r]` events, whoever their user is."""
         offsets, room = offsets_of(lengths), len(self.items) + len(events.items)
         items, facts = np.empty(room, np.int32), np.empty(room, FACTS)
-        offsets = merge(*self, offsets, events.items, events.times, events.ratings, items, facts)
-        return Histories(offsets, items[: offsets[-1]], facts[: offsets[-1]])
+
+        def add(start: int, stop: int) -> tuple[int, Longs]:
+            at, rows = self.offsets[start] + offsets[start], slice(start, stop + 1)
+            old = self.offsets[rows], self.items, self.facts
+            new = offsets[rows], events.items, events.times, events.ratings
+            return at, merge(*old, *new, items[at:], facts[at:])
+
+        ends, size = [np.zeros(1, np.int64)], 0
+        for at, part in over_ranges(add, self.rows, _ROWS):
+            if at > size:  # Repeated pairs left a gap.
+                items[size : size + part[-1]] = items[at : at + part[-1]]
+                facts[size : size + part[-1]] = facts[at : at + part[-1]]
+            ends.append(size + part[1:])
+            size += part[-1]
+        return Histories(np.concatenate(ends), items[:size], facts[:size])
 
     @property
     def rows(self) -> int:

@@ -50,10 +50,14 @@ def clean_ids(ids: pl.Series) -> pl.Series:
     return text.replace("", None) if (text == "").any() else text
 
 
+def without_missing(values: Iterable[object]) -> list[object]:
+    """None in place of NaN and pandas' missing values, which do not equal themselves."""
+    return [None if str(value == value) in ("False", "<NA>") else value for value in values]
+
+
 def ids_from(values: Iterable[object]) -> pl.Series:
     """`clean_ids` for Python values, which may be of mixed types."""
-    # Missing values, NaN and pandas' own among them, are the ones that do not equal themselves.
-    listed = [value if str(value == value) == "True" else None for value in values]
+    listed = without_missing(values)
     text = pl.Series([None if value is None else id_text(value) or None for value in listed])
     if all(value is None or isinstance(value, Real) for value in listed):
         whole = text.cast(pl.Int64, strict=False)

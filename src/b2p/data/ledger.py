@@ -40,16 +40,20 @@ class Ledger:
             self._reset(self.whole)
             room = (self._end + size) * 3 // 2
             self._items, self._facts = _grown(self._items, room), _grown(self._facts, room)
-        self.rows = max(self.rows, int(rows[-1]) + 1)
-        if self._shared or self.rows > len(self._starts):
-            room = self.rows * 3 // 2
-            self._starts, self._stops = _grown(self._starts, room), _grown(self._stops, room)
+        self.reach(int(rows[-1]) + 1)
         self._items[self._end : self._end + size] = histories.items
         self._facts[self._end : self._end + size] = histories.facts
         offsets = histories.offsets + self._end
         self._starts[rows], self._stops[rows] = offsets[:-1], offsets[1:]
         self._end += size
-        self._whole, self._shared = None, False
+
+    def reach(self, rows: int) -> None:
+        """Have at least so many rows, ready to be changed. New ones are empty."""
+        rows = max(self.rows, rows)
+        if self._shared or rows > len(self._starts):
+            room = rows * 3 // 2
+            self._starts, self._stops = _grown(self._starts, room), _grown(self._stops, room)
+        self.rows, self._whole, self._shared = rows, None, False
 
 
 def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:

@@ -11,18 +11,19 @@ from numpy.typing import NDArray
 from b2p.data.catalogue import Catalogue, inverse
 from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
-from b2p.data.ids import Ids
+from b2p.data.ids import Id, Ids
 from b2p.data.ledger import Ledger
 from b2p.data.memo import Memo
 from b2p.data.tallies import Audiences, Births, Decayed, Tally
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
-from b2p.kernels.pairs import UNDATED
+from b2p.kernels.pairs import UNDATED, Events
 
 T = TypeVar("T", bound=Tally)
 
 THIN = 0.1  # A step with under this share of the average step's interactions says too little.
-_BACKLOG = 10_000  # changes that wait for a reader; past it, tallies are made anew instead
+# Changes wait for the next reader. Past so many entries, tallies are made anew instead.
+_BACKLOG, _PER_CHANGE = 2**22, 200
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class State:
         )
         self._tallies: dict[Hashable, Tally] = {}
         self._changes: list[tuple[Histories, Histories]] = []
+        self._backlog = 0
 
     def copy(self) -> "State":
         """One that can change without this one. They share what neither changes."""
@@ -87,7 +89,8 @@ class State:
     @property
     def catalogue(self) -> Catalogue:
         if len(self._catalogue) < len(self.items):
-            self._catalogue = self.derived("catalogue", lambda: self._catalogue.grown(self.items))
+            key = "catalogue", len(self.items)
+            self._catalogue = self.derived(key, lambda: self._catalogue.grown(self.items))
         return self._catalogue
 
     @property
@@ -163,36 +166,62 @@ class State:
     ) -> T:
         """`make()`, kept up to date from then on. Call it from inside a `derived` computation."""
         if self._changes:
+            kept, changes = self._tallies, self._changes
+            self._forget()  # first, so that an interruption leaves no tally half changed
             removed, added = (
-                Histories.stack(rows).liked(self.min_rating)
-                for rows in zip(*self._changes, strict=True)
+                Histories.stack(rows).liked(self.min_rating) for rows in zip(*changes, strict=True)
             )
-            self._changes = []
-            kept = self._tallies.items()
-            self._tallies = {name: t for name, t in kept if t.change(self, removed, added)}
+            self._tallies = {name: t for name, t in kept.items() if t.change(self, removed, added)}
         if key not in self._tallies or not usable(cast(T, self._tallies[key])):
             self._tallies[key] = make()
         return cast(T, self._tallies[key])
 
-    def add(self, events: EventArrays) -> None:
-        """Take in events, whose users and items are already among the ids."""
-        anonymous, known = events.apart()
+    def add(self, users: list[Id], items: list[Id], events: Events) -> None:
+        """Take in events, whose users (-1 for none) and items are positions in these ids.
+
+        If this is interrupted the state is still sound, though it may hold part of the batch.
+        """
+        try:
+            self._add(users, items, events)
+        except BaseException:
+            self._ledger.reach(len(self.users))
+            self._forget()
+            raise
+        finally:
+            self.derived.clear()
+
+    def describe(self, items: pl.DataFrame, overwrite: bool) -> None:
+        """Take in items with their titles and genres."""
+        try:
+            for item in items["item_id"]:
+                self.items.add(item)
+            catalogue = self.catalogue.described(items, overwrite)
+            if not catalogue.frame["genres"].equals(self._catalogue.frame["genres"]):
+                self._forget()
+            self._catalogue = catalogue
+            if self._tallies:  # They must at least grow with the catalogue.
+                self._changes.append((Histories.empty(0), Histories.empty(0)))
+        finally:
+            self.derived.clear()
+
+    def _add(self, user_ids: list[Id], item_ids: list[Id], events: Events) -> None:
+        users, items, times, ratings = events
+        users = np.array([*map(self.users.add, user_ids), -1], np.int32)[users]
+        items = np.array([*map(self.items.add, item_ids)], np.int32)[items]
+        start, latest = extremes(times)
+        if latest != UNDATED:
+            self.start, self.latest = min(self.start, start), max(self.latest, latest)
+            self.now = max(self.now, self.latest + 1)
+        at = users.argsort(kind="stable")
+        anonymous, known = EventArrays(users[at], items[at], times[at], ratings[at]).apart()
         if size := len(anonymous.users):
             rows = np.arange(size, dtype=np.int32) + np.int32(self._anonymous.rows)
             self._replace(self._anonymous, rows, np.ones(size, np.int64), anonymous)
         if len(known.users):
             self._replace(self._ledger, *known.runs(), known)
-        start, latest = extremes(events.times)
-        if latest != UNDATED:
-            self.start, self.latest = min(self.start, start), max(self.latest, latest)
-            self.now = max(self.now, self.latest + 1)
-        self.derived.clear()
 
-    def describe(self, items: pl.DataFrame) -> None:
-        """Take in titles and genres of items that are already among the ids."""
-        self._catalogue = self.catalogue.described(items)
-        self._tallies, self._changes = {}, []
-        self.derived.clear()
+    def _forget(self) -> None:
+        self._tallies, self._changes, self._backlog = {}, [], 0
 
     def _audiences(self, since: int) -> Audiences:
         if since == UNDATED:
@@ -208,9 +237,10 @@ class State:
         old = ledger.take(np.where(rows < ledger.rows, rows, np.int32(-1)))
         new = old.with_events(lengths, events)
         ledger.put(rows, new)
-        if len(self._changes) >= _BACKLOG:
-            self._tallies, self._changes = {}, []
-        if self._tallies:
+        self._backlog += len(new.items) + _PER_CHANGE
+        if self._backlog > _BACKLOG or not self._tallies:
+            self._forget()
+        else:
             self._changes.append((old, new))
 
 

@@ -1,6 +1,7 @@
 """New events and items for a state: all checked first, so that a bad batch changes nothing."""
 
 import math
+import os
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -9,18 +10,22 @@ from typing import Any, NamedTuple, Unpack, cast
 import numpy as np
 import polars as pl
 
-from b2p.data.durations import DAY, YEAR, from_datetime
+from b2p.data.durations import DAY, YEAR, format_duration, format_instant, from_datetime
 from b2p.data.events import EventArrays
-from b2p.data.ids import Id, Ids, id_text
+from b2p.data.ids import Id, Ids, id_text, without_missing
 from b2p.data.reading import Note, ReadOptions, Source, read_events, read_items
 from b2p.data.state import State
-from b2p.kernels.arrays import Floats, Indices, Longs
-from b2p.kernels.pairs import UNDATED
+from b2p.data.summary import note_text
+from b2p.errors import NoEventsError
+from b2p.kernels.arrays import Longs
+from b2p.kernels.pairs import UNDATED, Events
 
 Record = Mapping[str, Any]
 Incoming = Source | Record | Sequence[Record]
 
 _FEW = 32  # Up to so many plain records skip the reader, whose start alone takes a millisecond.
+_LIVE = 30 * DAY  # A model whose log ends this near today serves today's visitors.
+_LEAP = 10  # steps
 _FIELDS = {"user_id", "item_id", "timestamp", "rating"}
 
 
@@ -29,12 +34,11 @@ class Batch(NamedTuple):
 
     user_ids: list[Id]
     item_ids: list[Id]
-    users: Indices  # -1 for none
-    items: Indices
-    times: Longs  # UNDATED if not given
-    ratings: Floats
-    described: pl.DataFrame | None = None
-    notes: tuple[Note, ...] = ()
+    events: Events  # A time is UNDATED if it was not given.
+    from_file: bool = False
+    hints: pl.DataFrame | None = None  # titles and genres in the events' own rows
+    items: pl.DataFrame | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def read(
@@ -43,40 +47,71 @@ class Batch(NamedTuple):
         batch = _from_records(events) if events is None or not any(options.values()) else None
         if batch is None:
             assert events is not None
+            batch = cls._through_reader(events, options)
+        return (
+            batch if items is None else batch._replace(items=read_items(_source(items), **options))
+        )
+
+    @classmethod
+    def _through_reader(cls, events: Incoming, options: ReadOptions) -> "Batch":
+        try:
             log = read_events(_source(events), strays=False, **options)
-            (user_ids, users), (item_ids, rows) = map(Ids.encode, log.frame[:, :2])
-            _, _, times, ratings = EventArrays.ungrouped(log.frame, users, rows)
-            ids = user_ids.listed, item_ids.listed
-            batch = cls(*ids, users, rows, times, ratings, log.items, log.notes)
-        if items is None:
-            return batch
-        return batch._replace(described=read_items(_source(items), **options))
+        except NoEventsError as error:
+            return cls.read(None, None)._replace(notes=(f"Nothing to add: {error}.",))
+        (user_ids, users), (item_ids, items) = map(Ids.encode, log.frame[:, :2])
+        first = events[0] if isinstance(events, list | tuple) else events
+        return cls(
+            user_ids.listed,
+            item_ids.listed,
+            EventArrays.ungrouped(log.frame, users, items),
+            from_file=isinstance(first, str | os.PathLike),
+            hints=log.items,
+            notes=tuple(map(note_text, log.notes)),
+        )
 
-    def apply(self, state: State) -> tuple[Note, ...]:
-        """Change the state, and say which rows were not taken as they came."""
-        times, notes = self._times(state)
-        if len(times):
-            users = np.array([*map(state.users.add, self.user_ids), -1], np.int32)[self.users]
-            items = np.array([*map(state.items.add, self.item_ids)], np.int32)[self.items]
-            order = users.argsort(kind="stable")
-            state.add(EventArrays(users[order], items[order], times[order], self.ratings[order]))
-        if self.described is not None:
-            for item in self.described["item_id"]:
-                state.items.add(item)
-            state.describe(self.described)
-        return self.notes + notes
+    def apply(self, state: State) -> tuple[str, ...]:
+        """Change the state, and say what was not taken as it came."""
+        users, items, given, ratings = self.events
+        notes = self.notes
+        if len(given):
+            times, on_times = _times(given, state)
+            notes += on_times
+            if self.from_file and state.timed and (given == UNDATED).all():
+                notes += ("The events have no times, so they count as now (see --time-col).",)
+            if self.from_file and state.min_rating is not None and np.isnan(ratings).all():
+                notes += ("The events have no ratings, so all are interest (see --rating-col).",)
+            state.add(self.user_ids, self.item_ids, (users, items, times, ratings))
+        for described, overwrite in ((self.hints, False), (self.items, True)):
+            if described is not None:
+                state.describe(described, overwrite)
+        return notes
 
-    def _times(self, state: State) -> tuple[Longs, tuple[Note, ...]]:
-        if not state.timed:  # The model knows nothing of time, and one date would outweigh all.
-            return np.full(len(self.times), state.latest), ()
-        times = np.where(self.times == UNDATED, state.now, self.times)
-        # Judged against the calendar and not the batch, so that batching cannot matter.
-        today = max(time.time_ns() // 1000, state.now)
-        strays = (times > today + DAY) | (times < min(state.start - 10 * YEAR, 11 * YEAR))
-        if not (count := int(np.count_nonzero(strays))):
-            return times, ()
-        note = Note(count, "have a date far from the rest, which is ignored", left_out=False)
-        return np.where(strays, UNDATED, times), (note,)
+
+def _times(given: Longs, state: State) -> tuple[Longs, tuple[str, ...]]:
+    """When the events count as having happened, judged so that batching cannot matter."""
+    if not state.timed:  # The model knows nothing of time, and one date would outweigh all.
+        return np.full(len(given), state.latest), ()
+    wall, missing = time.time_ns() // 1000, given == UNDATED
+    # A day allows for local times read as UTC. A log that is itself in the future has no calendar.
+    limit = wall + DAY if state.now <= wall + DAY else state.now + YEAR
+    strays = ~missing & ((given > limit) | (given < min(state.start - 10 * YEAR, 11 * YEAR)))
+    times = np.where(strays, UNDATED, given)
+    notes = []
+    if count := int(np.count_nonzero(strays)):
+        reason = "have a date far from the rest, which is ignored"
+        notes += [note_text(Note(count, reason, left_out=False))]
+    if missing.any():
+        # Each follows all that came before it, as it would have if sent alone.
+        now = wall if 0 < wall - state.now < _LIVE else state.now
+        earlier = missing.cumsum() - missing
+        times = np.where(
+            missing, np.maximum.accumulate(np.maximum(times + 1 - earlier, now)) + earlier, times
+        )
+    if (latest := int(times.max())) - state.now > _LEAP * state.horizon:
+        notes += [
+            f"Now moves on by {format_duration(latest - state.now)}, to {format_instant(latest)}."
+        ]
+    return times, tuple(notes)
 
 
 def _records(events: Incoming | None) -> Sequence[Record] | None:
@@ -92,7 +127,14 @@ def _source(incoming: Incoming) -> Source:
     if records is None:
         return cast(Source, incoming)
     names = dict.fromkeys(name for record in records for name in record)
-    return pl.DataFrame({name: _column([row.get(name) for row in records]) for name in names})
+    # NaN is how pandas leaves a cell blank. As a rating it is an error, which the reader names.
+    columns = {name: [row.get(name) for row in records] for name in names}
+    return pl.DataFrame(
+        {
+            name: _column(v if name == "rating" else without_missing(v))
+            for name, v in columns.items()
+        }
+    )
 
 
 def _column(values: list[Any]) -> pl.Series:
@@ -130,7 +172,8 @@ def _from_records(events: Incoming | None) -> Batch | None:
         times.append(instant)
         ratings.append(math.nan if rating is None else rating)
     rows = np.arange(len(records), dtype=np.int32)
-    return Batch(users, items, rows, rows, np.array(times, np.int64), np.array(ratings, np.float32))
+    arrays = rows, rows, np.array(times, np.int64), np.array(ratings, np.float32)
+    return Batch(users, items, arrays)
 
 
 def _plain_id(value: Any) -> bool:

@@ -3,11 +3,21 @@
 import numpy as np
 
 from b2p.kernels.arrays import Floats, Sparse
-from b2p.kernels.compiling import kernel
+from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import prefetch
 
 _TILE = 64
 _AHEAD = 8
+
+
+@inlined
+def look_ahead(left: Sparse, right: Sparse, p: int) -> None:
+    """Rows of `right` are needed in no order, and waiting for each would take most of the time."""
+    if p + 2 * _AHEAD < len(left.columns):
+        prefetch(right.offsets.ctypes.data + 8 * left.columns[p + 2 * _AHEAD])
+        soon = 4 * right.offsets[left.columns[p + _AHEAD]]
+        prefetch(right.columns.ctypes.data + soon)
+        prefetch(right.values.ctypes.data + soon)
 
 
 @kernel
@@ -21,12 +31,7 @@ def add_product_rows(left: Sparse, right: Sparse, first: int, lower: bool, out: 
         row = first + at
         width = min(row + 1, out.shape[1]) if lower else out.shape[1]
         for p in range(left.offsets[row], left.offsets[row + 1]):
-            # Rows of `right` come in no order, and waiting for each would take most of the time.
-            if p + 2 * _AHEAD < len(left.columns):
-                prefetch(right.offsets.ctypes.data + 8 * left.columns[p + 2 * _AHEAD])
-                soon = 4 * right.offsets[left.columns[p + _AHEAD]]
-                prefetch(right.columns.ctypes.data + soon)
-                prefetch(right.values.ctypes.data + soon)
+            look_ahead(left, right, p)
             inner, weight = left.columns[p], left.values[p]
             for entry in range(
                 np.uint64(right.offsets[inner]), np.uint64(right.offsets[inner + 1])

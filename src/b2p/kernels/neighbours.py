@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from b2p.kernels.arrays import Doubles, Longs, Sparse, offsets_of
+from b2p.kernels.arrays import Doubles, Floats, Longs, Sparse, offsets_of
 from b2p.kernels.compiling import inlined, kernel
+from b2p.kernels.gram import look_ahead
+from b2p.kernels.lanes import LANES, at_least, first_bit, load
 from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, score_of
 from b2p.kernels.threads import over_ranges
 
 _RANGES = 256  # Many, because the leading items hold most of the work.
+_LEAST = np.finfo(np.float32).smallest_subnormal
 
 
 class Similarity(NamedTuple):
@@ -24,9 +27,9 @@ class Similarity(NamedTuple):
 
 def nearest(similarity: Similarity, k: int) -> Sparse:
     """Row i holds the k largest s(i, j) above zero, j ≠ i. The earlier item wins a tie."""
-    items = len(similarity.a)
+    items, binary = len(similarity.a), bool((similarity.right.values == 1).all())
     parts = over_ranges(
-        lambda start, stop: _nearest_rows(similarity, start, stop, min(k, max(items, 1))),
+        lambda start, stop: _nearest_rows(similarity, start, stop, min(k, max(items, 1)), binary),
         items,
         max(items // _RANGES, 16),
         "Finding neighbours",
@@ -37,19 +40,27 @@ def nearest(similarity: Similarity, k: int) -> Sparse:
 
 
 @inlined
-def _consider(s: Similarity, sums: Doubles, i: int, j: int, keys: Longs) -> None:
-    if sums[j] != 0:
-        value = np.float32(sums[j] / (s.a[i] * s.b[j] + s.shrink))
-        sums[j] = 0
-        key = key_of(value, j)
-        if key > keys[0] and value > 0:
-            offer(keys, key)
+def _similarity(s: Similarity, sums: Doubles, i: int, j: int) -> np.float32:
+    return np.float32(sums[j] / (s.a[i] * s.b[j] + s.shrink))
+
+
+@inlined
+def _offer_all(values: Floats, keys: Longs) -> None:
+    floor = _LEAST
+    for block in range(len(values) // LANES):
+        entrants = at_least(load(values.ctypes.data, block), floor)
+        while entrants:
+            j = block * LANES + first_bit(entrants)
+            offer(keys, key_of(values[j], j))
+            floor = max(score_of(keys[0]), _LEAST)
+            entrants &= entrants - 1
 
 
 @kernel
-def _nearest_rows(s: Similarity, start: int, stop: int, k: int) -> Sparse:
+def _nearest_rows(s: Similarity, start: int, stop: int, k: int, binary: bool) -> Sparse:
     left, right, items = s.left, s.right, len(s.a)
     sums, keys = np.zeros(items, np.float64), room_for(k)
+    row = np.zeros(-(-items // LANES) * LANES, np.float32)
     offsets = np.zeros(stop - start + 1, np.int64)
     columns = np.empty((stop - start) * k, np.int32)
     values = np.empty((stop - start) * k, np.float32)
@@ -57,22 +68,33 @@ def _nearest_rows(s: Similarity, start: int, stop: int, k: int) -> Sparse:
     for i in range(start, stop):
         added = 0
         for p in range(left.offsets[i], left.offsets[i + 1]):
+            look_ahead(left, right, p)
             feature, weight = left.columns[p], np.float64(left.values[p])
             first, last = right.offsets[feature], right.offsets[feature + 1]
-            for entry in range(np.uint64(first), np.uint64(last)):  # Unsigned: no wrap-around test.
-                sums[np.uint32(right.columns[entry])] += weight * right.values[entry]
+            entries = range(np.uint64(first), np.uint64(last))  # Unsigned: no wrap-around test.
+            if binary:
+                for entry in entries:
+                    sums[np.uint32(right.columns[entry])] += weight
+            else:
+                for entry in entries:
+                    sums[np.uint32(right.columns[entry])] += weight * right.values[entry]
             added += last - first
         sums[i] = 0
         keys[:] = VACANT
         # Retracing a thin row keeps the cost with the data, and off the catalogue's size.
-        if 4 * added > items:
+        if 16 * added > items:
             for j in range(items):
-                _consider(s, sums, i, j, keys)
+                row[j] = _similarity(s, sums, i, j)
+            sums[:] = 0
+            _offer_all(row, keys)
         else:
             for p in range(left.offsets[i], left.offsets[i + 1]):
                 feature = left.columns[p]
                 for entry in range(right.offsets[feature], right.offsets[feature + 1]):
-                    _consider(s, sums, i, right.columns[entry], keys)
+                    j = right.columns[entry]
+                    value, sums[j] = _similarity(s, sums, i, j), 0
+                    if value > 0:
+                        offer(keys, key_of(value, j))
         for kept in range(k):
             if keys[kept] != VACANT:
                 columns[at], values[at] = place_of(keys[kept]), score_of(keys[kept])

@@ -6,6 +6,7 @@ Numbers are little-endian and checksums are XXH3. Each array starts on a multipl
 """
 
 import mmap
+import os
 import struct
 from pathlib import Path
 from typing import Any
@@ -64,15 +65,19 @@ def is_container(source: Target) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def read_container(source: Target) -> tuple[Any, list[NDArray[Any]]]:
+def read_container(source: Target, mapped: bool = False) -> tuple[Any, list[NDArray[Any]]]:
     """The JSON's content, and the arrays. Raises ValueError if the file is damaged."""
     try:
         with Path(source).expanduser().open("rb") as file:
             preamble = file.read(_PREAMBLE.size)
             if not preamble.startswith(MAGIC):
                 raise InputError(f"{source} is not a b2p model file; `b2p fit` makes one")
-            # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
-            mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            if mapped:  # Copy-on-write: processes share the pages, and kernels see ordinary arrays.
+                content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            else:
+                content = memoryview(mmap.mmap(-1, os.fstat(file.fileno()).st_size))  # aligned
+                file.seek(0)
+                file.readinto(content)
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}") from error
     _, version, length, expected = _PREAMBLE.unpack(preamble.ljust(_PREAMBLE.size, b"\0"))
@@ -80,20 +85,20 @@ def read_container(source: Target) -> tuple[Any, list[NDArray[Any]]]:
         raise InputError(
             f"{source} has model format {version}, and this b2p reads up to {VERSION}; upgrade b2p"
         )
-    header = msgspec.json.decode(_verified(mapped, _PREAMBLE.size, length, expected), type=_Header)
+    header = msgspec.json.decode(_verified(content, _PREAMBLE.size, length, expected), type=_Header)
     base, arrays = _aligned(_PREAMBLE.size + length), []
     for entry in header.arrays:
         dtype = _DTYPES[entry.dtype]
         size = dtype.itemsize * int(np.prod(entry.shape))
-        blob = _verified(mapped, base + entry.offset, size, entry.checksum)
+        blob = _verified(content, base + entry.offset, size, entry.checksum)
         arrays.append(np.frombuffer(blob, dtype).reshape(entry.shape))
     return header.content, arrays
 
 
-def _verified(mapped: memoryview, start: int, size: int, expected: int) -> memoryview:
-    if start + size > len(mapped):
+def _verified(content: memoryview, start: int, size: int, expected: int) -> memoryview:
+    if start + size > len(content):
         raise ValueError("it is cut short")
-    if checksum(blob := mapped[start : start + size]) != expected:
+    if checksum(blob := content[start : start + size]) != expected:
         raise ValueError("a checksum does not match")
     return blob
 

@@ -47,9 +47,9 @@ def save(target: Target, fitted: Fitted) -> None:
     write_container(target, {"model": model.name, "settings": model.settings(), **content}, arrays)
 
 
-def load(source: Target) -> Fitted:
+def load(source: Target, mapped: bool) -> Fitted:
     try:
-        content, arrays = read_container(source)
+        content, arrays = read_container(source, mapped)
         model = models.create(content.pop("model"), content.pop("settings"))
         parts = {name: _unpacked(value, arrays) for name, value in content.items()}
         state = State(

@@ -10,7 +10,7 @@ from b2p import models, progress
 from b2p.data.dataset import Dataset
 from b2p.data.ids import Id
 from b2p.data.reading import ReadOptions
-from b2p.data.summary import Summary, note_text, remarks
+from b2p.data.summary import Summary, remarks
 from b2p.data.updates import Batch, Incoming
 from b2p.data.writing import Target, write_table
 from b2p.errors import InputError
@@ -144,7 +144,7 @@ class Recommender:
         """Take in new events and new or changed items. The next list reflects them.
 
         Each is a dict, a list of dicts, or anything that `Dataset.read` takes. An event with no
-        time happens at the model's "now". A bad batch raises and changes nothing.
+        time happens now. A bad batch raises and changes nothing.
 
         Returns:
             A note on each kind of row that was left out or not taken as it came.
@@ -154,7 +154,7 @@ class Recommender:
             if self._shared:
                 self._state, self._shared = self._state.copy(), False
             notes = batch.apply(self._state)
-        return _said(tuple(map(note_text, notes)))
+        return _said(notes)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -212,9 +212,13 @@ def fit(data: Dataset, model: models.Model | str | None = None) -> Recommender:
     return Recommender(Fitted(model, scorer, data.state, read))
 
 
-def load(path: Target) -> Recommender:
-    """Open a model file. This never runs code from the file."""
-    return Recommender(model_file.load(path))
+def load(path: Target, *, mapped: bool = False) -> Recommender:
+    """Open a model file. This never runs code from the file.
+
+    With `mapped`, processes share one copy of it in memory. The file may then be replaced by
+    renaming another over it, as `save` does, but must not be written in place, as `cp` does.
+    """
+    return Recommender(model_file.load(path, mapped))
 
 
 def _said(notes: tuple[str, ...]) -> tuple[str, ...]:

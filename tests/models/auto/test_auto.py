@@ -138,3 +138,11 @@ def test_varied_lists_keep_the_contract(varied, tmp_path):
 def test_unknown_parts_are_refused():
     with pytest.raises(b2p.InputError, match=r"without takes any of .* not 'luck'"):
         Auto(without="age,luck")
+
+
+def test_exploration_is_for_items_that_nobody_has_had():
+    events = events_of(("a", "liked", 0, 5.0), ("b", "disliked", 1, 1.0)).drop("timestamp")
+    items = pl.DataFrame({"item_id": ["liked", "unheard"], "published": ["2020-01-01"] * 2})
+    data = b2p.Dataset.from_frame(events, items, min_rating=4)
+    shown = b2p.fit(data, Auto(explore=1)).recommend("new")
+    assert shown.filter(source="exploration")["item_id"].to_list() == ["unheard"]

@@ -13,7 +13,7 @@ from b2p.data.reading.rows import Note, Rows
 from b2p.data.reading.sources import Source, open_tables
 from b2p.data.reading.strays import find_strays
 from b2p.data.reading.times import join_date_and_clock, parse_times
-from b2p.errors import InputError
+from b2p.errors import NoEventsError
 
 _NAMES = {"user": "user_id", "item": "item_id", "time": "timestamp", "rating": "rating"}
 
@@ -35,7 +35,7 @@ def read_events(source: Source, *, strays: bool = True, **options: Unpack[ReadOp
     tables = open_tables(source, EVENT_ROLES, options)
     rows = Rows.stack((table, event_columns(table, options)) for table in tables)
     if rows.frame.is_empty():
-        raise InputError(f"{rows.name} has a header but no events")
+        raise NoEventsError(f"{rows.name} has a header but no events")
     _note_guessed_columns(rows, options)
     rows.note(rows.frame["item"].is_null(), "have no item", leave_out=True)
     if "quantity" in rows.frame:
@@ -43,7 +43,7 @@ def read_events(source: Source, *, strays: bool = True, **options: Unpack[ReadOp
         rows.note(returns, "are returns, with a quantity of 0 or less", leave_out=True)
     if rows.frame.is_empty():
         reasons = " or ".join(note.reason for note in rows.notes)
-        raise InputError(f"{rows.name} has no usable events: all rows {reasons}")
+        raise NoEventsError(f"{rows.name} has no usable events: all rows {reasons}")
     rows.note(rows.frame["user"].is_null(), "have no user")
     _note_rounded_ids(rows)
     if "time" in rows.frame:

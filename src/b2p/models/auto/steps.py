@@ -80,13 +80,18 @@ class Step:
     def slim(self) -> "Step":
         """One that ranks the same without holding on to the whole log."""
         state = self.queries.state
-        self.mix.best(self.queries, 1)  # so that the state has derived all that ranking needs
+        _ = (
+            self.mix.lift(state),
+            forecast.item_features(state),
+            state.ties,
+        )  # all that ranking reads
         return replace(self, queries=self.queries._replace(state=state.frozen()))
 
     def average_precision(self, weights: Floats) -> Doubles:
         """Of each user's list under these weights."""
         mix = replace(self.mix, weights=weights, repeat_weights=weights)
-        lists = mix.best(self.queries, K).items
+        # On a copy of the state, which would else keep a table for all weights ever tried.
+        lists = mix.best(self.slim().queries, K).items
         return Hits.of(lists, self.truth, discounts(K)).average_precision()
 
     def choices(self) -> Choices | None:

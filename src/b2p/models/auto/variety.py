@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from b2p.data.durations import SECOND
 from b2p.data.state import State
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Longs, Mask, Sparse
@@ -83,9 +84,16 @@ def _mixed_in(
 
 def _unheard(state: State) -> Mask:
     """The items that are out and have had no event."""
-    released = (state.catalogue.frame["published"] <= state.now).fill_null(True).to_numpy()
-    unheard: Mask = released & (state.popularity() == 0)
-    return unheard
+
+    def find() -> Mask:
+        unheard: Mask = state.popularity() == 0
+        if state.min_rating is not None:  # To have been disliked is to have been heard of.
+            unheard[state.histories.items] = unheard[state.anonymous.items] = False
+        if state.timed:
+            unheard &= (state.catalogue.frame["published"] <= state.now).fill_null(True).to_numpy()
+        return unheard
+
+    return state.derived("unheard", find)
 
 
 def _promising(queries: Queries, lots: Longs) -> list[Term]:
@@ -108,13 +116,13 @@ def _promising(queries: Queries, lots: Longs) -> list[Term]:
 
 
 def _lots(queries: Queries) -> Longs:
-    """A number for each query that is the same for the same history at the same moment."""
+    """A number for each query that is the same for the same history at the same second."""
     x, state = queries.seen, queries.state
     marks = _scrambled(state.catalogue.id_places[x.items].astype(np.uint64) + np.uint64(1))
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(marks)])[x.offsets]
-    return (_scrambled(np.diff(sums) + np.uint64(state.now % 2**63)) >> np.uint64(1)).astype(
-        np.int64
-    )
+    return (
+        _scrambled(np.diff(sums) + np.uint64(state.now // SECOND % 2**63)) >> np.uint64(1)
+    ).astype(np.int64)
 
 
 def _scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
