@@ -47,9 +47,18 @@ class Histories(NamedTuple):
 
         def add(start: int, stop: int) -> tuple[int, Longs]:
             at, rows = self.offsets[start] + offsets[start], slice(start, stop + 1)
-            old = self.offsets[rows], self.items, self.facts
-            new = offsets[rows], events.items, events.times, events.ratings
-            return at, merge(*old, *new, items[at:], facts[at:])
+            old, (_, added, times, ratings) = self.offsets[rows], events
+            return at, merge(
+                old,
+                self.items,
+                self.facts,
+                offsets[rows],
+                added,
+                times,
+                ratings,
+                items[at:],
+                facts[at:],
+            )
 
         ends, size = [np.zeros(1, np.int64)], 0
         for at, part in over_ranges(add, self.rows, _ROWS):
