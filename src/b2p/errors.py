@@ -1,5 +1,7 @@
 """The one error that users are meant to see."""
 
+from importlib.util import find_spec
+
 
 class InputError(ValueError):
     """Something wrong with a file, a setting or a request. The message is one line."""
@@ -14,3 +16,12 @@ def check_whole(value: object, name: str, at_least: int, at_most: int = 2**63 - 
     if not (whole and at_least <= value <= at_most):  # type: ignore[operator]
         bounds = f"to {at_most:,}" if at_most < 2**63 - 1 else "up"
         raise InputError(f"{name} must be a whole number from {at_least} {bounds}, not {value!r}")
+
+
+def needs_extra(what: str, extra: str, *modules: str) -> None:
+    """Name the install command, if any of these top-level modules is missing."""
+    for module in modules:
+        if find_spec(module) is None:
+            raise InputError(
+                f"{what} needs {module}: in b2p's folder, run pip install '.[{extra}]'"
+            )

@@ -12,7 +12,23 @@ from typing import Annotated, NoReturn
 import typer
 
 import b2p
-from b2p.cli import demo, evaluate, fit, inspect, recommend, replay, simulate, study, tune, update
+from b2p.cli import (
+    demo,
+    evaluate,
+    experiment,
+    fit,
+    forget,
+    inspect,
+    predict,
+    recommend,
+    replay,
+    serve,
+    simulate,
+    study,
+    survey,
+    tune,
+    update,
+)
 from b2p.cli.options import expanded
 from b2p.errors import InputError
 from b2p.text import printable
@@ -30,6 +46,9 @@ for command in (
     update.update,
     recommend.recommend,
     recommend.similar,
+    predict.predict,
+    serve.serve,
+    forget.forget,
     evaluate.evaluate,
     replay.replay,
     tune.tune,
@@ -38,6 +57,8 @@ for command in (
     simulate.simulate,
 ):
     app.command()(expanded(command))
+app.add_typer(experiment.app, name="experiment")
+app.add_typer(survey.app, name="survey")
 
 
 @app.callback(invoke_without_command=True)

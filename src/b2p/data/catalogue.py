@@ -10,7 +10,15 @@ from b2p.data.ids import Ids, id_order
 from b2p.data.memo import Memo
 from b2p.kernels.arrays import Indices, Sparse, offsets_of
 
-SCHEMA = pl.Schema({"title": pl.String(), "genres": pl.List(pl.String), "published": pl.Int64()})
+SCHEMA = pl.Schema(
+    {
+        "title": pl.String(),
+        "genres": pl.List(pl.String),
+        "published": pl.Int64(),
+        "available_from": pl.Int64(),
+        "available_until": pl.Int64(),
+    }
+)
 _UNLESS_EMPTY = pl.when(pl.col("genres").list.len() > 0).then("genres")
 
 

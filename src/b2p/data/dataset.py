@@ -14,7 +14,7 @@ from b2p.data.durations import DAY, Duration, format_instant, parse_duration
 from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
 from b2p.data.horizon import choose_horizon
-from b2p.data.ids import Ids, like
+from b2p.data.ids import Ids, id_order, like
 from b2p.data.memo import Memo
 from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events, read_items
 from b2p.data.state import Clock, State, extremes, popular_first
@@ -96,6 +96,17 @@ class Dataset:
         return replace(data, min_rating=min_rating, notes=notes)
 
     from_frame = read
+
+    @classmethod
+    def of_state(cls, state: State) -> Self:
+        """A log that gives this state again, with all that it has taken in since it was read."""
+        order = id_order(state.users.values)
+        parts = state.anonymous.as_events(), state.histories_of(order).as_events()
+        parts[0].users[:] = -1
+        events = EventArrays(*map(np.concatenate, zip(*parts, strict=True)))
+        users, catalogue = Ids(state.users.values.gather(order)), Catalogue(state.catalogue.frame)
+        data = cls._arranged(events, users, catalogue, state.now, state.horizon)
+        return replace(data, min_rating=state.min_rating)
 
     @classmethod
     def _arranged(

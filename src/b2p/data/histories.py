@@ -8,7 +8,7 @@ import numpy as np
 from b2p.data.events import EventArrays
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Indices, Longs, Mask, Records, Sparse, offsets_of
-from b2p.kernels.pairs import FACTS, copy_rows, in_rows, merge, row_offsets
+from b2p.kernels.pairs import FACTS, UNDATED, copy_rows, in_rows, merge, row_offsets
 from b2p.kernels.threads import over_ranges
 
 _ROWS = 2**14  # for a thread at a time
@@ -68,6 +68,20 @@ class Histories(NamedTuple):
             ends.append(size + part[1:])
             size += part[-1]
         return Histories(np.concatenate(ends), items[:size], facts[:size])
+
+    def as_events(self) -> EventArrays:
+        """Events that give these rows. Those between a pair's first and last are spread evenly."""
+        counts = self.counts.astype(np.int64)
+        starts, pairs = offsets_of(counts), np.repeat(np.arange(len(counts)), counts)
+        first, last, rated = self.first, self.last, self.facts["rated"]
+        gaps = np.where(first > UNDATED, last - first, 0) // np.maximum(counts - 1, 1)
+        times = last[pairs] - (starts[1:][pairs] - 1 - np.arange(len(pairs))) * gaps[pairs]
+        times[starts[:-1]] = first
+        ratings, has = np.full(len(pairs), np.nan, np.float32), ~np.isnan(self.ratings)
+        at = np.where(rated == last, starts[1:] - 1, starts[:-1] + (rated > first))[has]
+        times[at], ratings[at] = rated[has], self.ratings[has]
+        users = np.repeat(np.arange(self.rows, dtype=np.int32), np.diff(starts[self.offsets]))
+        return EventArrays(users, self.items[pairs], times, ratings)
 
     @property
     def rows(self) -> int:

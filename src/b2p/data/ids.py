@@ -124,6 +124,11 @@ class Ids:
             values = self._values = pl.concat([values.cast(dtype), added], rechunk=True)
         return values
 
+    @property
+    def kind(self) -> pl.Series:
+        """No ids, in the type of these."""
+        return pl.Series(dtype=pl.Int64 if self._numeric else pl.String)
+
     def add(self, value: Id) -> int:
         """The id's position, a new one if need be. One that is no number makes them all text."""
         text = id_text(value)

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -15,8 +14,10 @@ from b2p.evaluation.window import Window
 from b2p.kernels.arrays import Floats, Indices, Longs, Sparse, offsets_of
 from b2p.kernels.pairs import in_rows
 from b2p.metrics.given_lists import positions
+from b2p.models.bias import predicted
 from b2p.ranking.batches import listed_items
-from b2p.ranking.queries import Queries, Rules
+from b2p.ranking.predictor import Predictor
+from b2p.ranking.queries import Rules
 from b2p.ranking.scorer import Scorer
 
 NO_EVIDENCE = np.float32(-np.inf)  # Such items follow the scored ones, negative scores included.
@@ -24,14 +25,6 @@ NO_EVIDENCE = np.float32(-np.inf)  # Such items follow the scored ones, negative
 
 class Unable(InputError):
     """A model cannot give one metric, though it may give others."""
-
-
-@runtime_checkable
-class Predictor(Protocol):
-    """A scorer that also predicts ratings, and so has an RMSE and an MAE."""
-
-    def predict(self, queries: Queries, items: Sparse) -> Floats:
-        """A rating for each entry of `items`, which has a row per query; -1 is an unknown item."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +62,7 @@ class Fitted(Contender):
     def predictions(self, rows: Indices, items: Sparse) -> Floats:
         if not isinstance(self.scorer, Predictor):
             return super().predictions(rows, items)
-        return self.scorer.predict(self.window.queries(rows), self._known(items))
+        return predicted(self.scorer, self.window.queries(rows), self._known(items))
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -1,10 +1,12 @@
 """The models, each a frozen configuration that `b2p.fit` trains. A line here registers one."""
 
 from b2p.models.auto.auto import Auto as Auto
+from b2p.models.bias import Bias as Bias
 from b2p.models.bootstrapped import B2P as B2P
 from b2p.models.creation import DEFAULT as DEFAULT
 from b2p.models.creation import create as create
 from b2p.models.ease import EASE as EASE
+from b2p.models.factors import *  # noqa: F403
 from b2p.models.item_knn import HybridKNN as HybridKNN
 from b2p.models.item_knn import ItemKNN as ItemKNN
 from b2p.models.model import MODELS as MODELS

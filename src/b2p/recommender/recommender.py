@@ -23,6 +23,7 @@ from b2p.recommender import model_file
 from b2p.recommender.frames import history_frame, lists_frame
 from b2p.recommender.locking import ReadWriteLock
 from b2p.recommender.model_file import Fitted
+from b2p.recommender.predictions import Pairs, pairs_frame, predictions
 from b2p.recommender.requests import (
     RuleOptions,
     SomeIds,
@@ -128,6 +129,16 @@ class Recommender:
             chosen = rules_of(state, rules)
             lists = similar_items(self._scorer, state, position, checked_k(k), chosen)
             return lists_frame(pl.Series([None]), lists, state.catalogue, titles).drop("user_id")
+
+    def predict(self, pairs: Pairs, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+        """A frame of `user_id, item_id, prediction`, row for row, within the log's rating scale.
+
+        `pairs` is a list of (user, item), or anything that `Dataset.read` takes. Where the model
+        has no answer, as a model that only ranks never has, the bias model gives one.
+        """
+        asked = pairs_frame(pairs, **options)
+        with self._lock:
+            return predictions(self._scorer, self._state, asked)
 
     def history(self, user: Id) -> pl.DataFrame:
         """A frame of `item_id, title, timestamp, rating`: the user's items, the latest first."""

@@ -8,6 +8,7 @@ from b2p.data.reading.events import Events, read_events
 from b2p.data.reading.items import read_items
 from b2p.data.reading.lists import read_ids, read_lists, scan_lists
 from b2p.data.reading.options import ReadOptions
+from b2p.data.reading.pairs import read_pairs
 from b2p.data.reading.rows import Note
 from b2p.data.reading.sources import Source
 from b2p.data.reading.times import parse_instant
@@ -22,5 +23,6 @@ __all__ = [
     "read_ids",
     "read_items",
     "read_lists",
+    "read_pairs",
     "scan_lists",
 ]

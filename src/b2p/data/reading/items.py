@@ -16,7 +16,8 @@ from b2p.data.reading.table import Table
 from b2p.data.reading.times import parse_times
 from b2p.errors import InputError
 
-_ROLES = ("item", "id", "title", "genres", "published")
+_WINDOW = ("available_from", "available_until")
+_ROLES = ("item", "id", "title", "genres", "published", *_WINDOW)
 # Beside an `id`, such a column holds names.
 _NAMED_THINGS = ("movie", "film", "book", "song", "track", "show", "product", "artist", "game")
 
@@ -34,6 +35,9 @@ def read_items(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
         rows.parse("genres", lambda column: as_text(column).str.replace_all(" ", "|"))
     if "published" in rows.frame:
         rows.parse("published", lambda column: _published(column, options.get("date_order")))
+    for edge in _WINDOW:
+        if edge in rows.frame:
+            rows.parse(edge, lambda column: parse_times(column, options.get("date_order")))
     return merge_items(rows.values())
 
 

@@ -40,6 +40,11 @@ SPELLINGS = {
         *["published", "publishedat", "publisheddate", "publishdate", "publicationdate"],
         *["publishtime", "pubdate", "released", "releasedat", "releasedate", "createdatts"],
     ],
+    "available_from": ["availablefrom", "availabilitystart", "validfrom"],
+    "available_until": [
+        *["availableuntil", "availableto", "availabilityend", "validuntil", "validto"],
+        *["expires", "expiresat"],
+    ],
     "rank": ["rank", "position", "pos"],
     "score": ["score", "prediction", "relevance"],
     "id": ["id", "ids"],

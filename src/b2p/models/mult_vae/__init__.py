@@ -1,12 +1,11 @@
 """Mult-VAE (Liang 2018). Only `training` needs PyTorch: a fitted model is plain arrays."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import numpy as np
 
 from b2p.data.dataset import Dataset
-from b2p.errors import InputError
+from b2p.errors import needs_extra
 from b2p.kernels.arrays import Sparse
 from b2p.models.model import Model
 from b2p.models.mult_vae.autoencoder import Autoencoder
@@ -26,8 +25,7 @@ class MultVAE(Recipe, Model):
     name = "mult-vae"
 
     def fit(self, data: Dataset) -> Scorer:
-        if find_spec("torch") is None:
-            raise InputError("mult-vae needs PyTorch: in b2p's folder, run pip install '.[torch]'")
+        needs_extra(self.name, "torch", "torch")
         from b2p.models.mult_vae.training import trained
 
         audience = np.bincount(data.interest.items, minlength=1)

@@ -1,0 +1,6 @@
+"""b2p forget"""
+
+
+def forget() -> None:
+    """Erase users."""
+    raise NotImplementedError

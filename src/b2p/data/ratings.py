@@ -1,0 +1,48 @@
+"""The ratings' scale, and their sums by item."""
+
+import numpy as np
+
+from b2p.data.histories import Histories
+from b2p.data.state import State
+from b2p.errors import InputError
+
+
+class RatingTotals:
+    """A tally. Only a user's latest rating of an item counts."""
+
+    def __init__(self, state: State) -> None:
+        self.sums, self.counts = np.zeros(0), np.zeros(0)
+        everyone = state.histories, state.anonymous
+        self.lowest = min(float(np.fmin.reduce(x.ratings, initial=np.inf)) for x in everyone)
+        self.highest = max(float(np.fmax.reduce(x.ratings, initial=-np.inf)) for x in everyone)
+        self._at_ends = np.zeros(2, np.int64)
+        for x in everyone:
+            self.change(state, Histories.empty(0), x)
+
+    def change(self, state: State, removed: Histories, added: Histories) -> bool:
+        size = len(state.catalogue)
+        self.sums, self.counts = (np.pad(a, (0, size - len(a))) for a in (self.sums, self.counts))
+        for x, sign in ((removed, -1), (added, 1)):
+            rated = ~np.isnan(x.ratings)
+            items, ratings = x.items[rated], x.ratings[rated]
+            self.sums += sign * np.bincount(items, ratings, size)
+            self.counts += sign * np.bincount(items, minlength=size)
+            self._at_ends += [sign * (ratings == end).sum() for end in (self.lowest, self.highest)]
+        outside = (added.ratings < self.lowest) | (added.ratings > self.highest)
+        same_scale = not outside.any() and (self._at_ends.all() or not self.counts.any())
+        # Changes come without what was rated too low to be interest.
+        return bool(same_scale) and state.min_rating is None
+
+
+def rating_totals(state: State) -> RatingTotals:
+    return state.derived("ratings", lambda: state.tally("ratings", lambda: RatingTotals(state)))
+
+
+def has_ratings(state: State) -> bool:
+    totals = rating_totals(state)
+    return totals.lowest <= totals.highest
+
+
+def need_ratings(state: State, what: str) -> None:
+    if not has_ratings(state):
+        raise InputError(f"{what} needs a rating column, and the log has none (see --rating-col)")

@@ -1,0 +1,3 @@
+"""Models that give each user and item a vector."""
+
+__all__: list[str] = []
