@@ -38,9 +38,14 @@ def _operation(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., A
     return define
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, *values: Any, flags: tuple[str, ...] = ()) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, values, fastmath=flags)
+
+
+def _fuse(builder: Any, left: Any, right: Any, total: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.v{LANES}f32", _VECTOR, left, right, total)
 
 
 def _repeat(builder: Any, value: Any) -> Any:
@@ -78,6 +83,34 @@ def store(builder: Any, row: Any, block: Any, values: Any) -> Any:
 @_operation(_block(_block, types.float32, _block))
 def add_scaled(builder: Any, total: Any, weight: Any, values: Any) -> Any:
     return builder.fadd(total, builder.fmul(_repeat(builder, weight), values))
+
+
+@_operation(_block(_block, types.float32, _block))
+def fuse_scaled(builder: Any, total: Any, weight: Any, values: Any) -> Any:
+    """`add_scaled` in one instruction where there is one, and then with one rounding."""
+    return _fuse(builder, _repeat(builder, weight), values, total)
+
+
+@_operation(_block(_block, _block, _block))
+def fuse(builder: Any, total: Any, left: Any, right: Any) -> Any:
+    """total + left ∘ right"""
+    return _fuse(builder, left, right, total)
+
+
+@_operation(_block(types.float32, _block))
+def scaled(builder: Any, weight: Any, values: Any) -> Any:
+    return builder.fmul(_repeat(builder, weight), values)
+
+
+@_operation(types.float32(_block, types.int64))
+def lane_of(builder: Any, values: Any, lane: Any) -> Any:
+    return builder.extract_element(values, lane)
+
+
+@_operation(types.float32(_block))
+def summed(builder: Any, values: Any) -> Any:
+    name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+    return _call(builder, name, _FLOAT, _FLOAT(-0.0), values, flags=("reassoc",))
 
 
 @_operation(types.int64(_block, types.float32))

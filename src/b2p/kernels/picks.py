@@ -3,23 +3,44 @@
 Each term of a scorer is first resolved into picks that hold their row's address. The kernels that
 rank and score then need one compilation, whatever the number and kind of terms. The caller keeps
 the tables alive while it uses the picks.
+
+A factor table's term is a single pick, whose row x·Q is computed a block at a time, and only where
+‖x‖ times the block's longest q leaves hope.
 """
+
+from typing import Any
 
 import numpy as np
 
 from b2p.kernels.arrays import Floats, Longs, Mask, Records, Sparse
 from b2p.kernels.compiling import inlined, kernel
-from b2p.kernels.lanes import LANES, floats_at, highest, indices_at, load, lowest
+from b2p.kernels.lanes import (
+    LANES,
+    floats_at,
+    fuse_scaled,
+    highest,
+    indices_at,
+    lane_of,
+    load,
+    lowest,
+    repeated,
+)
+from b2p.kernels.vectors import dot
 
 PICK = np.dtype(
     [
-        ("values", np.int64),  # address of the row
+        ("values", np.int64),  # address of the row, or of a factor table's panels
         ("guide", np.int64),  # address of its blocks' bounds if dense, of its columns if sparse
-        ("size", np.int64),  # blocks if dense, entries if sparse
+        ("vector", np.int64),  # address of x, for a factor table
+        ("size", np.int32),  # blocks if dense, entries if sparse
         ("weight", np.float32),
-        ("term", np.int32),
-    ]
+        ("reach", np.float32),  # what the blocks' bounds are multiplied by
+        ("factors", np.int16),  # the length of x, or 0
+        ("term", np.int16),
+    ],
+    align=True,
 )
+_SLACK = 1.001  # more than rounding can add to a dot product, as a share of its bound
 
 
 @kernel
@@ -52,8 +73,28 @@ def pick_dense(
                 picks[at]["values"] = np.int64(values.ctypes.data) + 4 * row * values.shape[1]
                 picks[at]["guide"] = np.int64(bounds) + 4 * row * high.shape[1]
                 picks[at]["size"] = values.shape[1] // LANES
-                picks[at]["weight"] = weight
+                picks[at]["weight"] = picks[at]["reach"] = weight
+                picks[at]["factors"] = 0
                 at += 1
+        spans[q + 1] = at
+
+
+@kernel
+def pick_factors(
+    panels: Floats, longest: Floats, rows: Sparse, scale: Floats, spans: Longs, picks: Records
+) -> None:
+    """As `pick_dense`. Each of `rows` holds all the factors, in order."""
+    at, factors = spans[0], panels.shape[1]
+    for q in range(len(scale)):
+        vector = np.int64(rows.values.ctypes.data) + 4 * q * factors
+        reach = np.float32(_SLACK * abs(scale[q]) * np.sqrt(dot(vector, vector, factors // LANES)))
+        if 0 < reach < np.inf:
+            picks[at]["values"] = np.int64(panels.ctypes.data)
+            picks[at]["guide"] = np.int64(longest.ctypes.data)
+            picks[at]["vector"], picks[at]["factors"] = vector, factors
+            picks[at]["size"] = len(panels)
+            picks[at]["weight"], picks[at]["reach"] = scale[q], reach
+            at += 1
         spans[q + 1] = at
 
 
@@ -120,7 +161,8 @@ def gather(
             own[count]["values"] = np.int64(sums.ctypes.data) + 4 * slot * sums.shape[1]
             own[count]["guide"] = np.int64(high.ctypes.data) + 4 * slot * high.shape[1]
             own[count]["size"] = sums.shape[1] // LANES
-            own[count]["weight"] = 1
+            own[count]["weight"] = own[count]["reach"] = 1
+            own[count]["factors"] = 0
             own[count]["term"] = term
             count += 1
         slot += 1
@@ -143,10 +185,28 @@ def release(picks: Records, spans: Longs, sparse: Mask, q: int, sums: Floats, hi
 
 
 @inlined
+def block_of(own: Records, p: int, block: int) -> Any:
+    """A block of a gathered pick's row, before its weight."""
+    factors = own[p]["factors"]
+    if not factors:
+        return load(own[p]["values"], block)
+    x, panel = floats_at(own[p]["vector"]), own[p]["values"] + 4 * LANES * factors * block
+    a = b = c = d = repeated(0.0)  # Four sums, so that none waits for its last addition.
+    for k in range(0, factors, 4):
+        a = fuse_scaled(a, x[k], load(panel, k))
+        b = fuse_scaled(b, x[k + 1], load(panel, k + 1))
+        c = fuse_scaled(c, x[k + 2], load(panel, k + 2))
+        d = fuse_scaled(d, x[k + 3], load(panel, k + 3))
+    return fuse_scaled(fuse_scaled(a, 1.0, b), 1.0, fuse_scaled(c, 1.0, d))
+
+
+@inlined
 def part(own: Records, p: int, item: int) -> np.float32:
     """What one gathered pick adds to an item's score."""
     if item >= own[p]["size"] * LANES:
         return np.float32(0)
+    if own[p]["factors"]:
+        return np.float32(own[p]["weight"] * lane_of(block_of(own, p, item // LANES), item % LANES))
     return np.float32(own[p]["weight"] * floats_at(own[p]["values"])[item])
 
 

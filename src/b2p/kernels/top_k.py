@@ -10,7 +10,7 @@ import numpy as np
 from b2p.kernels.arrays import Codes, Floats, Indices, Longs, Mask, Records
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
-from b2p.kernels.picks import gather, part, release, workspace
+from b2p.kernels.picks import block_of, gather, part, release, workspace
 from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, room_for, score_of
 
 
@@ -26,14 +26,14 @@ def _select(
         bounds = repeated(0.0)
         for p in range(count):
             if group * LANES < own[p]["size"]:
-                bounds = add_scaled(bounds, own[p]["weight"], load(own[p]["guide"], group))
+                bounds = add_scaled(bounds, own[p]["reach"], load(own[p]["guide"], group))
         hopeful = at_least(bounds, floor) & ((1 << min(LANES, blocks - group * LANES)) - 1)
         while hopeful:
             block = group * LANES + first_bit(hopeful)
             scores = repeated(0.0)
             for p in range(count):
                 if block < own[p]["size"]:
-                    scores = add_scaled(scores, own[p]["weight"], load(own[p]["values"], block))
+                    scores = add_scaled(scores, own[p]["weight"], block_of(own, p, block))
             # A sum of exactly zero is no evidence: those items wait for the fill.
             entrants = at_least(scores, floor) & nonzero(scores) & open_[block]
             store(spill.ctypes.data, 0, scores)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Longs, Records, Sparse, aligned_zeros
 from b2p.kernels.lanes import LANES, blocks_for
-from b2p.kernels.picks import block_extremes, pick_dense, pick_sparse
+from b2p.kernels.picks import block_extremes, pick_dense, pick_factors, pick_sparse
 
 _DENSE_CELLS = 2**23  # Up to here, adding a whole row beats scattering its entries.
 
@@ -73,7 +73,36 @@ class SparseTable:
         pick_sparse(self.matrix, rows, scale, spans, picks)
 
 
-Table = DenseTable | SparseTable
+class FactorTable:
+    """Qᵀ, a row for each factor. A query picks them all, as `rows` lays them out."""
+
+    def __init__(self, factors: Floats) -> None:
+        """From Q, which has a row for each item."""
+        items, width = factors.shape
+        whole = factors.dtype == np.float32 and factors.flags.c_contiguous
+        if not whole or width % LANES or not 0 < width < 2**15:
+            raise ValueError("factors are contiguous float32, of padded width")
+        self.factors, blocks = factors, blocks_for(items)
+        # A panel holds one block's items, factor by factor, in one stretch of memory.
+        self._panels = aligned_zeros(blocks * width, LANES).reshape(blocks, width, LANES)
+        for lane in range(LANES):
+            self._panels[: len(factors[lane::LANES]), :, lane] = factors[lane::LANES]
+        squares = np.einsum("bfl,bfl->bl", self._panels, self._panels)
+        self._longest = padded_copy(np.sqrt(squares.max(axis=1))[None])
+
+    def rows(self, vectors: Floats) -> Sparse:
+        """From a vector for each query."""
+        queries, width = vectors.shape
+        columns = np.arange(width, dtype=np.int32)[None].repeat(queries, axis=0)
+        return Sparse(np.arange(0, vectors.size + 1, width), columns.ravel(), vectors.ravel())
+
+    def pick(self, rows: Sparse, scale: Floats, spans: Longs, picks: Records) -> None:
+        if len(rows.values) != len(scale) * self.factors.shape[1]:
+            raise ValueError("a query of a factor table picks all its rows")
+        pick_factors(self._panels, self._longest, rows, scale, spans, picks)
+
+
+Table = DenseTable | SparseTable | FactorTable
 
 
 def table_of(matrix: Sparse) -> Table:

@@ -1,0 +1,57 @@
+"""Factor vectors: rows of float32 whose width is a multiple of LANES, taken by address."""
+
+import numpy as np
+
+from b2p.kernels.arrays import CACHE_LINE, Floats, Sparse
+from b2p.kernels.compiling import inlined, kernel
+from b2p.kernels.lanes import (
+    LANES,
+    fuse,
+    fuse_scaled,
+    load,
+    prefetch,
+    repeated,
+    scaled,
+    store,
+    summed,
+)
+
+_AHEAD = 8
+
+
+@inlined
+def dot(left: int, right: int, blocks: int) -> np.float32:
+    total = repeated(0.0)
+    for b in range(blocks):
+        total = fuse(total, load(left, b), load(right, b))
+    return np.float32(summed(total))
+
+
+@inlined
+def blend(target: int, keep: np.float32, weight: np.float32, other: int, blocks: int) -> None:
+    """target ← keep · target + weight · other"""
+    for b in range(blocks):
+        store(target, b, fuse_scaled(scaled(keep, load(target, b)), weight, load(other, b)))
+
+
+@inlined
+def fetch(address: int, blocks: int) -> None:
+    """Start to load a vector that will soon be needed."""
+    for b in range(blocks):
+        for line in range(4 * LANES // CACHE_LINE):
+            prefetch(address + 4 * LANES * b + CACHE_LINE * line)
+
+
+@kernel
+def weighted_sums(rows: Sparse, table: Floats, start: int, stop: int, out: Floats) -> None:
+    """These rows of `rows @ table`."""
+    offsets, columns, values = rows
+    blocks, size, base = table.shape[1] // LANES, 4 * table.shape[1], np.int64(table.ctypes.data)
+    for row in range(start, stop):
+        for b in range(blocks):
+            total = repeated(0.0)
+            for p in range(offsets[row], offsets[row + 1]):
+                if b == 0 and p + _AHEAD < len(columns):
+                    fetch(base + size * columns[p + _AHEAD], blocks)
+                total = fuse_scaled(total, values[p], load(base + size * columns[p], b))
+            store(np.int64(out.ctypes.data) + size * row, b, total)

@@ -1,0 +1,79 @@
+"""What the factor models' fits share: settings, limits, and how SGD uses threads."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from b2p.data.dataset import Dataset
+from b2p.errors import InputError
+from b2p.kernels.arrays import Floats, aligned_zeros
+from b2p.kernels.threads import over_ranges
+from b2p.memory import GB, memory_limit
+from b2p.models.settings import Range, setting
+from b2p.ranking.tables import padded
+
+_WILD = 1e6  # No sound factor comes near it, and its square is still far from overflow.
+_MOST_SHARES = 16
+
+
+def factors_setting(default: int, most: int = 256) -> int:
+    return setting(
+        default,
+        "The length of each vector. Time and memory go up in steps of 32.",
+        at_least=1,
+        at_most=4096,
+        tune=Range(4, most, log=True),
+    )
+
+
+def seed_setting() -> int:
+    return setting(
+        0, "The same seed gives the same model, on any number of threads.", at_most=2**63
+    )
+
+
+def check_room(data: Dataset, name: str, factors: int, per_user: bool = True) -> None:
+    """Refuse a fit whose vectors would take over half of the memory that there is."""
+    # A scorer holds the items' vectors by row and by block, and again at unit length.
+    vectors = per_user * len(data.users) + 4 * len(data.catalogue)
+    needed, limit = 4 * padded(factors) * vectors, memory_limit()
+    if needed > limit / 2:
+        raise InputError(
+            f"{name} needs {needed / GB:.3g} GB for {len(data.users):,} users and "
+            f"{len(data.catalogue):,} items, over half of the {limit / GB:.3g} GB here; "
+            "lower factors, or fit on fewer events"
+        )
+
+
+def check_sound(vectors: Floats, name: str, advice: str) -> None:
+    if not max(vectors.max(initial=0), -vectors.min(initial=0)) < _WILD:  # NaN fails too.
+        raise InputError(f"training {name} diverged; {advice}")
+
+
+def random_vectors(random: np.random.Generator, rows: int, factors: int, reach: float) -> Floats:
+    """Uniform within ±reach, and padded with zeros."""
+    vectors = aligned_zeros(rows, padded(factors))
+    random.random(dtype=np.float32, out=vectors)
+    vectors -= 0.5
+    vectors *= (2 * reach * (np.arange(vectors.shape[1]) < factors)).astype(np.float32)
+    return vectors
+
+
+def share_count(entries: int, per_block: int) -> int:
+    """Into how many shares `in_rounds` can cut both users and items, for blocks of this size."""
+    return min(2 ** (max(math.isqrt(entries // per_block), 1).bit_length() - 1), _MOST_SHARES)
+
+
+def in_rounds(work: Callable[[int, int], None], shares: int) -> None:
+    """`work(share of users, share of items)` for every pair, never two at once with one in common.
+
+    Threads then never write to the same vector, so SGD gives one result on any number of them.
+    """
+
+    def block(turn: int, users: int, _: int) -> None:
+        work(users, (users + turn) % shares)
+
+    for turn in range(shares):
+        over_ranges(partial(block, turn), shares, 1)
