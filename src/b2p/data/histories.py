@@ -33,12 +33,14 @@ class Histories(NamedTuple):
         items = np.concatenate([part.items for part in parts])
         return cls(offsets, items, np.concatenate([part.facts for part in parts]))
 
-    def with_items(self, items: list[int], time: int) -> "Histories":
-        """The one row gains items that were all seen at one time."""
+    def with_items(self, items: list[int], time: int, lengths: Sequence[int] = ()) -> "Histories":
+        """The one row, or row r the next `lengths[r]`, gains items all seen at one time."""
         size = len(items)
         times, ratings = np.full(size, time), np.full(size, np.nan, np.float32)
         positions = np.array(items, np.int32)
-        return self.with_events(np.array([size]), EventArrays(positions, positions, times, ratings))
+        return self.with_events(
+            np.array(lengths or [size]), EventArrays(positions, positions, times, ratings)
+        )
 
     def with_events(self, lengths: Longs, events: EventArrays) -> "Histories":
         """Row r gains the next `lengths[r]` events, whoever their user is."""

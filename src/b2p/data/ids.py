@@ -90,7 +90,7 @@ def id_order(ids: pl.Series) -> Indices:
 
 
 class Ids:
-    """Distinct ids, each at a fixed position. New ones go at the end."""
+    """Distinct ids, each at a position. New ones go at the end."""
 
     def __init__(self, values: pl.Series) -> None:
         self._values = values
@@ -134,11 +134,21 @@ class Ids:
         text = id_text(value)
         if (position := self._positions.get(text)) is None:
             if self._numeric and not (_whole(text) and -(2**63) <= int(text) < 2**63):
-                self._numeric, self.listed = False, list(self._positions)
+                self._numeric, self.listed = False, [*map(str, self.listed)]
             self.listed.append(int(text) if self._numeric else text)
             position = self._positions[text] = self._size
             self._size += 1
         return position
+
+    def remove(self, position: int) -> None:
+        """The last id takes its place."""
+        listed, positions = self.listed, self._positions
+        self._values = self._values.clear()
+        positions[id_text(listed[-1])] = position
+        del positions[id_text(listed[position])]
+        listed[position] = listed[-1]
+        listed.pop()
+        self._size -= 1
 
     def find(self, ids: pl.Series) -> Indices:
         """The position of each clean id, or -1."""

@@ -47,6 +47,14 @@ class Ledger:
         self._starts[rows], self._stops[rows] = offsets[:-1], offsets[1:]
         self._end += size
 
+    def remove(self, row: int) -> None:
+        """The last row takes its place."""
+        self.reach(self.rows)
+        self.rows -= 1
+        for edges in (self._starts, self._stops):
+            edges[row] = edges[self.rows]
+            edges[self.rows] = 0
+
     def reach(self, rows: int) -> None:
         """Have at least so many rows, ready to be changed. New ones are empty."""
         rows = max(self.rows, rows)

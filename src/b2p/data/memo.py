@@ -1,6 +1,7 @@
 """Keep what is computed from an object for as long as the object stays as it is."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
@@ -13,6 +14,7 @@ class Memo:
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
+        self.seconds = 0.0  # spent computing
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
         try:
@@ -21,13 +23,18 @@ class Memo:
             pass
         with self._lock:
             if key not in self._values:
+                before, began = self.seconds, time.perf_counter()
                 self._values[key] = compute()
+                self.seconds = before + time.perf_counter() - began  # Inner calls count once.
             return cast(T, self._values[key])
 
     def without(self, key: Hashable) -> "Memo":
         memo = Memo()
         memo._values = {name: value for name, value in self._values.items() if name != key}
         return memo
+
+    def drop(self, key: Hashable) -> None:
+        self._values.pop(key, None)
 
     def clear(self) -> None:
         self._values.clear()

@@ -14,6 +14,7 @@ from b2p.data.histories import Histories
 from b2p.data.ids import Id, Ids
 from b2p.data.ledger import Ledger
 from b2p.data.memo import Memo
+from b2p.data.pacing import Pace
 from b2p.data.tallies import Audiences, Births, Decayed, Tally
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
@@ -35,7 +36,7 @@ class Clock:
 
 
 class State:
-    """Many threads may read it at once. `add` and `describe` need it to themselves."""
+    """Many threads may read it at once. Whatever changes it needs it to itself."""
 
     def __init__(
         self,
@@ -49,7 +50,10 @@ class State:
         self.users, self.items, self.min_rating = users, catalogue.ids, min_rating
         self.start, self.latest = clock.start, clock.latest
         self.now, self.horizon = clock.now, clock.horizon
-        self.derived = Memo()  # forgets all at each change
+        self.derived = Memo()  # forgets all at each change, unless `pace` holds it back
+        self.pace: Pace | None = None
+        self.lagging = False
+        self.erasures = 0  # Each moves a user to another position.
         self._catalogue, self._ledger, self._anonymous = (
             catalogue,
             Ledger(histories),
@@ -181,6 +185,7 @@ class State:
 
         If this is interrupted the state is still sound, though it may hold part of the batch.
         """
+        size = len(self.items)
         try:
             self._add(users, items, events)
         except BaseException:
@@ -188,7 +193,26 @@ class State:
             self._forget()
             raise
         finally:
-            self.derived.clear()
+            self._changed(urgent=len(self.items) > size)
+
+    def erase(self, user: int) -> None:
+        """Drop a user's id and history. The last user takes their position."""
+        old = self._ledger.take(np.array([user], np.int32))
+        self.users.remove(user)
+        self._ledger.remove(user)
+        self.erasures += 1
+        self._tallies.pop("births", None)  # A minimum cannot be taken back.
+        self._note(old, Histories.empty(1))
+        self._changed(urgent=False)
+
+    @property
+    def due(self) -> bool:
+        """Whether what is derived lags the events, and there is time to `catch_up`."""
+        return self.lagging and (self.pace is None or self.pace.allows(self.derived.seconds))
+
+    def catch_up(self) -> None:
+        self.derived.clear()
+        self.lagging = False
 
     def describe(self, items: pl.DataFrame, overwrite: bool) -> None:
         """Take in items with their titles and genres."""
@@ -202,7 +226,13 @@ class State:
             if self._tallies:  # They must at least grow with the catalogue.
                 self._changes.append((Histories.empty(0), Histories.empty(0)))
         finally:
-            self.derived.clear()
+            self.catch_up()
+
+    def _changed(self, urgent: bool) -> None:
+        self.derived.drop("interest")  # Tallies are made from it, so it may never lag.
+        self.lagging = True
+        if urgent or self.due:
+            self.catch_up()
 
     def _add(self, user_ids: list[Id], item_ids: list[Id], events: Events) -> None:
         users, items, times, ratings = events
@@ -237,7 +267,10 @@ class State:
         old = ledger.take(np.where(rows < ledger.rows, rows, np.int32(-1)))
         new = old.with_events(lengths, events)
         ledger.put(rows, new)
-        self._backlog += len(new.items) + _PER_CHANGE
+        self._note(old, new)
+
+    def _note(self, old: Histories, new: Histories) -> None:
+        self._backlog += max(len(old.items), len(new.items)) + _PER_CHANGE
         if self._backlog > _BACKLOG or not self._tallies:
             self._forget()
         else:

@@ -87,6 +87,12 @@ class Batch(NamedTuple):
         return notes
 
 
+def present(state: State) -> int:
+    """When an event with no time happens."""
+    wall = time.time_ns() // 1000
+    return wall if not state.timed or 0 < wall - state.now < _LIVE else state.now
+
+
 def _times(given: Longs, state: State) -> tuple[Longs, tuple[str, ...]]:
     """When the events count as having happened, judged so that batching cannot matter."""
     if not state.timed:  # The model knows nothing of time, and one date would outweigh all.
@@ -102,7 +108,7 @@ def _times(given: Longs, state: State) -> tuple[Longs, tuple[str, ...]]:
         notes += [note_text(Note(count, reason, left_out=False))]
     if missing.any():
         # Each follows all that came before it, as it would have if sent alone.
-        now = wall if 0 < wall - state.now < _LIVE else state.now
+        now = present(state)
         earlier = missing.cumsum() - missing
         times = np.where(
             missing, np.maximum.accumulate(np.maximum(times + 1 - earlier, now)) + earlier, times

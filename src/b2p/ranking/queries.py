@@ -10,11 +10,21 @@ from b2p.kernels.arrays import Indices, Longs, Mask
 from b2p.kernels.lanes import LANES, blocks_for
 
 
+class Arrangement(NamedTuple):
+    """What `ranking.arrangement` does to a scorer's lists."""
+
+    pins: Indices  # These come first.
+    moves: dict[int, float]  # Each of these items has its rank divided by its factor.
+    cap: int  # the most items of one genre; 0 for any number
+    offset: int  # how many ranks the page skips
+
+
 class Rules(NamedTuple):
     """What may be listed. Rules select among scores and never change one."""
 
     repeats: bool = False
     allowed: Longs | None = None  # `item_bits` of the items that may be listed; None for all
+    arrangement: Arrangement | None = None
 
 
 class Queries(NamedTuple):
@@ -38,6 +48,10 @@ class Queries(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.users)
+
+    def take(self, rows: Indices) -> "Queries":
+        seen, interest = self.seen.take(rows), self.interest.take(rows)
+        return self._replace(users=self.users[rows], seen=seen, interest=interest)
 
     def under(self, rules: Rules) -> "Queries":
         return self._replace(rules=rules)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +29,11 @@ class Fitted(NamedTuple):
     scorer: Scorer
     state: State
     remarks: tuple[str, ...]  # on how the log was read
+    marks: Mapping[str, Any] = {}  # the caller's own JSON
 
 
 def save(target: Target, fitted: Fitted) -> None:
-    model, scorer, state, remarks = fitted
+    model, scorer, state, remarks, marks = fitted
     parts = {
         "scorer": scorer,
         "remarks": remarks,
@@ -44,13 +46,15 @@ def save(target: Target, fitted: Fitted) -> None:
     }
     arrays: list[NDArray[Any]] = []
     content = {name: _packed(value, arrays) for name, value in parts.items()}
-    write_container(target, {"model": model.name, "settings": model.settings(), **content}, arrays)
+    plain = {"model": model.name, "settings": model.settings(), "marks": marks}
+    write_container(target, plain | content, arrays)
 
 
 def load(source: Target, mapped: bool) -> Fitted:
     try:
         content, arrays = read_container(source, mapped)
         model = models.create(content.pop("model"), content.pop("settings"))
+        marks = dict(content.pop("marks"))
         parts = {name: _unpacked(value, arrays) for name, value in content.items()}
         state = State(
             Ids(parts["users"]["user_id"]),
@@ -64,7 +68,7 @@ def load(source: Target, mapped: bool) -> Fitted:
         _check(state.anonymous, state.anonymous.rows, len(state.catalogue))
         if not isinstance(parts["scorer"], Scorer) or state.horizon < 1:
             raise ValueError("it holds no model")
-        return Fitted(model, parts["scorer"], state, parts["remarks"])
+        return Fitted(model, parts["scorer"], state, parts["remarks"], marks)
     except InputError:
         raise
     except (

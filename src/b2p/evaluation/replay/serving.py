@@ -66,7 +66,9 @@ class Services:
             service = self._running[fit, updated]
             updating = self._catch_up(service, split.train) if updated else 0.0
             started = time.perf_counter()
-            lists = service.recommender.recommend(split.user_ids, window.k, repeats=split.repeats)
+            lists = service.recommender.recommend(
+                split.user_ids, window.k, repeats=split.repeats, time=split.train.now
+            )
             for label in labels:
                 self.costs[label].update_seconds += updating
                 self.costs[label].list_seconds += time.perf_counter() - started

@@ -1,0 +1,39 @@
+"""From ids as callers give them to positions."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from b2p.data.ids import Id, Ids, clean_ids, id_order, ids_from, like
+from b2p.data.state import State
+from b2p.errors import InputError
+from b2p.kernels.arrays import Indices
+
+AnyId = int | float | str  # as JSON may spell one
+SomeIds = Id | Iterable[Any]  # one id, or any collection or column of them
+
+
+def asked_users(state: State, users: SomeIds | None) -> tuple[pl.Series, Indices]:
+    """Ids and positions: each user once, as asked; with none named, everyone, in order of id."""
+    if users is None:
+        order = id_order(state.users.values)
+        return state.users.values.gather(order), order
+    if hasattr(users, "dtype") and getattr(users, "ndim", 1) == 1 and users.dtype != object:
+        ids = clean_ids(pl.Series(values=each(users)))
+    else:
+        ids = ids_from(each(users))
+    if ids.has_nulls():
+        raise InputError("a user id is blank; for a visitor with no id, pass a history instead")
+    ids = like(ids.unique(maintain_order=True), state.users.kind)
+    return ids, state.users.find(ids)
+
+
+def known_positions(ids: Ids, values: SomeIds) -> list[int]:
+    return [at for at in map(ids.position, each(values)) if at >= 0]
+
+
+def each(values: SomeIds) -> Iterable[Any]:
+    if hasattr(values, "columns"):
+        raise InputError("pass one column of ids, not a whole frame")
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]

@@ -1,0 +1,154 @@
+"""Business rules as callers state them, by id and name, and as the ranking path takes them."""
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypedDict
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from b2p.data.catalogue import Catalogue
+from b2p.data.dataset import Instant
+from b2p.data.durations import YEAR
+from b2p.data.ids import Id, id_text
+from b2p.data.state import State
+from b2p.errors import InputError, check_whole
+from b2p.kernels.arrays import Longs, Mask
+from b2p.ranking.queries import Arrangement, Rules, item_bits
+from b2p.recommender.naming import AnyId, SomeIds, each, known_positions
+
+MOST_MOVED = 1000  # pins, and boosts
+_STRONGEST = 1e6
+_EVER = 100_000 * YEAR
+
+
+class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What may be listed, and where. All rules hold together; unknown items are ignored."""
+
+    repeats: Annotated[bool, Meta(description="Also list the user's own items.")] = False
+    allow: Annotated[tuple[AnyId, ...] | None, Meta(description="Only these items.")] = None
+    deny: Annotated[tuple[AnyId, ...], Meta(description="Never these items.")] = ()
+    genres: Annotated[
+        tuple[str, ...] | None, Meta(description="Only items with one of these genres.")
+    ] = None
+    exclude_genres: Annotated[
+        tuple[str, ...], Meta(description="No item with one of these genres.")
+    ] = ()
+    pin: Annotated[
+        tuple[AnyId, ...], Meta(description="These come first, if the other rules let them in.")
+    ] = ()
+    boost: Annotated[
+        dict[str, float],
+        Meta(description="Each of these items has its rank divided by its factor."),
+    ] = {}
+    max_per_genre: Annotated[int | None, Meta(description="At most so many of a genre.")] = None
+    offset: Annotated[int, Meta(description="Skip so many ranks, for a later page.")] = 0
+
+    def __post_init__(self) -> None:
+        check_whole(self.offset, "offset", 0, 2**30)
+        if self.max_per_genre is not None:
+            check_whole(self.max_per_genre, "max_per_genre", 1, 2**30)
+        for name in ("pin", "boost"):
+            if len(getattr(self, name)) > MOST_MOVED:
+                raise InputError(f"{name} takes at most {MOST_MOVED:,} items")
+        for factor in self.boost.values():
+            if not (hasattr(factor, "__float__") and 1 / _STRONGEST <= factor <= _STRONGEST):
+                raise InputError(
+                    f"a boost is a factor from {1 / _STRONGEST:g} to {_STRONGEST:g}, not {factor!r}"
+                )
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "RuleSet":
+        """From `RuleOptions`, whose collections may be of any kind."""
+        given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() & {"allow", "deny", "genres", "exclude_genres", "pin"}:
+            given[name] = tuple(each(given[name]))
+        if not isinstance(boost := given.get("boost", {}), Mapping):
+            raise InputError("boost takes a dict of items and their factors")
+        return cls(**given | {"boost": {id_text(item): factor for item, factor in boost.items()}})
+
+    def resolved(self, state: State, at: int | None = None) -> Rules:
+        """By position. Availability is judged `at` a time: by default, the clock's."""
+        catalogue = state.catalogue
+        items = _available(state, at)
+        if self is NO_RULES and items is None:
+            return _PLAIN
+        if self.max_per_genre or self.genres is not None or self.exclude_genres:
+            _need_genres(catalogue)
+        for names, marks, wanted in (
+            (self.allow, _with_id, True),
+            (self.deny or None, _with_id, False),
+            (self.genres, _with_genre, True),
+            (self.exclude_genres or None, _with_genre, False),
+        ):
+            if names is not None:
+                passing = marks(catalogue, names) == wanted
+                items = passing if items is None else items & passing
+        allowed = None if items is None else item_bits(items)
+        return Rules(bool(self.repeats), allowed, self._arrangement(catalogue))
+
+    def _arrangement(self, catalogue: Catalogue) -> Arrangement | None:
+        if not (self.pin or self.boost or self.max_per_genre or self.offset):
+            return None
+        pins = np.array([*dict.fromkeys(known_positions(catalogue.ids, self.pin))], np.int32)
+        moves = {catalogue.ids.position(item): float(by) for item, by in self.boost.items()}
+        moves.pop(-1, None)
+        return Arrangement(pins, moves, int(self.max_per_genre or 0), int(self.offset))
+
+
+NO_RULES, _PLAIN = RuleSet(), Rules()
+
+
+class RuleOptions(TypedDict, total=False):
+    """A `RuleSet` as keyword arguments, and the `time` at which items must be available."""
+
+    repeats: bool
+    allow: SomeIds | None
+    deny: SomeIds | None
+    genres: str | Iterable[str] | None
+    exclude_genres: str | Iterable[str] | None
+    pin: SomeIds | None
+    boost: Mapping[Id, float] | None
+    max_per_genre: int | None
+    offset: int
+    time: Instant | None
+
+
+def _with_id(catalogue: Catalogue, ids: Iterable[object]) -> Mask:
+    items = np.zeros(len(catalogue), np.bool_)
+    items[known_positions(catalogue.ids, ids)] = True
+    return items
+
+
+def _with_genre(catalogue: Catalogue, names: Iterable[object]) -> Mask:
+    def index() -> dict[str, Longs]:
+        pairs = catalogue.frame.select("genres").with_row_index().explode("genres").drop_nulls()
+        members = pairs.group_by(pairs["genres"].str.to_lowercase()).agg("index")
+        return {name: np.array(items) for name, items in members.iter_rows()}
+
+    items, members = np.zeros(len(catalogue), np.bool_), catalogue.derived("by genre", index)
+    for name in {str(name).strip().lower() for name in names} & members.keys():
+        items[members[name]] = True
+    return items
+
+
+def _need_genres(catalogue: Catalogue) -> None:
+    if not catalogue.derived("has genres", lambda: catalogue.frame["genres"].list.len().sum()):
+        raise InputError("rules on genres need genres, and no item has one (see --items)")
+
+
+def _available(state: State, at: int | None) -> Mask | None:
+    """None if no item has a window."""
+    frame = state.catalogue.frame
+
+    def windows() -> tuple[Longs, Longs] | None:
+        starts, ends = frame["available_from"], frame["available_until"]
+        if not (starts.count() or ends.count()):
+            return None
+        return starts.fill_null(-_EVER).to_numpy(), ends.fill_null(_EVER).to_numpy()
+
+    if (edges := state.catalogue.derived("windows", windows)) is None:
+        return None
+    moment = time.time_ns() // 1000 if at is None else at
+    return (edges[0] <= moment) & (moment < edges[1])
