@@ -1,0 +1,165 @@
+"""Answers from a survey tool's export, or from a data frame."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from b2p.data.reading import ReadOptions, Source
+from b2p.data.reading.cells import as_text, parse_numbers
+from b2p.data.reading.files import file_tables
+from b2p.data.reading.frames import frame_table
+from b2p.data.reading.rows import Rows
+from b2p.data.reading.table import ROW, Table
+from b2p.errors import InputError
+from b2p.experiments.survey import headings
+from b2p.experiments.survey.answers import Answers
+from b2p.experiments.survey.questionnaire import Questionnaire
+from b2p.experiments.survey.scale import Scale
+from b2p.report.numbers import counted, listing
+
+_FURTHER_HEADERS = 2
+_TRIALS = ["survey preview", "survey test", "spam", "preview", "test"]  # as Qualtrics marks them
+_FLAGS = {"yes": "1", "true": "1", "y": "1", "no": "0", "false": "0", "n": "0"}
+_UNKNOWN = dict.fromkeys(["na", "n/a", "#n/a", "nan", "null", "-", "."])
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns beside the statements. None is whichever has a usual name."""
+
+    user: str | None
+    condition: str | None
+    behaviour: Sequence[str]
+
+
+def read_export(
+    source: Source, questionnaire: Questionnaire, columns: Columns, options: ReadOptions
+) -> Answers:
+    given = [columns.user, columns.condition, *columns.behaviour]
+    tables = _tables(source, options, headings.known_names(questionnaire.statements, given))
+    rows = Rows.stack(_laid_out(table, questionnaire, columns) for table in tables)
+    roles = {f"statement {one.id}": one.id for one in questionnaire.statements}
+    if "status" in rows.frame:
+        trial = as_text(rows.frame["status"]).str.to_lowercase().is_in(_TRIALS)
+        rows.note(trial, "marked as a preview or a test", leave_out=True)
+    _check_labels(rows, list(roles), questionnaire.scale)
+    for role in roles:
+        rows.parse(role, questionnaire.scale.parse)
+    for name in columns.behaviour:
+        rows.parse(f"behaviour {name}", _behaviour)
+    rows.frame = rows.frame.with_columns(
+        as_text(rows.frame[role]) if role in rows.frame else pl.lit(None, pl.String).alias(role)
+        for role in ("user", "condition")
+    )
+    empty = rows.frame.select(pl.all_horizontal(pl.col(role).is_null() for role in roles))
+    rows.note(empty.to_series(), "with no answer", leave_out=True)
+    _once_each(rows)
+    frame = rows.frame
+    return Answers(
+        rows.name,
+        frame["user"],
+        frame["condition"],
+        pl.DataFrame({id: frame[role] for role, id in roles.items()}),
+        {name: frame[f"behaviour {name}"] for name in columns.behaviour},
+        [f"Left out {counted(note.rows, 'row')} {note.reason}." for note in rows.notes],
+    )
+
+
+def _tables(source: Source, options: ReadOptions, known: dict[str, bool]) -> Iterator[Table]:
+    parts = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    if not parts:
+        raise InputError("no files were given")
+    for part in parts:
+        if isinstance(part, str | os.PathLike):
+            yield from file_tables(Path(part), options, known)
+        else:
+            yield frame_table(part)
+
+
+def _laid_out(
+    table: Table, questionnaire: Questionnaire, wanted: Columns
+) -> tuple[Table, dict[str, str]]:
+    """The table without its further header rows, and the column of each role."""
+    cells = table.load(table.columns)
+    head = cells.head(_FURTHER_HEADERS + 1)
+    texts = {
+        name: [name, *as_text(head[name]).drop_nulls()[:_FURTHER_HEADERS]] for name in table.columns
+    }
+    try:
+        found = headings.statement_columns(texts, questionnaire.statements)
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+    shown = ", ".join(repr(column[:30]) for column in table.columns[:15])
+    has = f"its columns are {shown}{', …' * (len(table.columns) > 15)}"
+    if lacking := [one.id for one in questionnaire.statements if one.id not in found]:
+        fix = "head each with its id or its text" if found else "give yours with --questionnaire"
+        which = listing(lacking[:5] + [f"{len(lacking) - 5} more"] * (len(lacking) > 5))
+        raise InputError(
+            f"{table.name} has no column for {which} of the questionnaire "
+            f"{questionnaire.name!r}; {fix}; {has}"
+        )
+    headers = 0
+    while headers < head.height and _is_header(head, headers, found, questionnaire.scale):
+        headers += 1
+    headers = headers if headers <= _FURTHER_HEADERS else 0  # They are answers in unknown words.
+    others = {
+        name: [name, *as_text(head[name][:headers]).drop_nulls()]
+        for name in table.columns
+        if name not in found.values()
+    }
+    roles = {f"statement {id}": column for id, column in found.items()}
+    asked = {"user": wanted.user, "condition": wanted.condition, "status": None}
+    asked |= {f"behaviour {name}": name for name in wanted.behaviour}
+    usual = {"user": headings.PARTICIPANT, "condition": headings.CONDITION}
+    usual["status"] = ["DistributionChannel", "Response Type"]
+    for role, name in asked.items():
+        if column := headings.named(others, [name] if name else usual[role]):
+            roles[role] = column
+        elif name:
+            raise InputError(f"{table.name} has no {role.split()[0]} column {name!r}; {has}")
+    body = cells.slice(headers)
+
+    def load(names: Sequence[str]) -> pl.DataFrame:
+        return body.select(pl.selectors.by_name(*names, ROW))
+
+    return Table(table.name, table.columns, load, table.locate, table.unit), roles
+
+
+def _is_header(head: pl.DataFrame, row: int, found: dict[str, str], scale: Scale) -> bool:
+    """Whether the row has words, and no answers, where the statements are."""
+    cells = pl.concat([as_text(head[column][row : row + 1]) for column in found.values()])
+    words = cells.drop_nulls()
+    return not scale.values(words) and words.str.contains(r"\p{L}").any()
+
+
+def _check_labels(rows: Rows, roles: list[str], scale: Scale) -> None:
+    if pair := scale.conflated(pl.concat([as_text(rows.frame[role]) for role in roles])):
+        raise InputError(
+            f"{rows.name} has both {pair[0]!r} and {pair[1]!r}, which a scale of "
+            f"{len(scale.labels)} points cannot tell apart; list its labels in the "
+            "questionnaire's `scale`"
+        )
+
+
+def _behaviour(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Boolean:
+        return column.cast(pl.Float64)
+    text = as_text(column).str.to_lowercase().replace(_FLAGS | _UNKNOWN)
+    return parse_numbers(text, "measure of behaviour")
+
+
+def _once_each(rows: Rows) -> None:
+    user = pl.col("user")
+    known = rows.frame.drop_nulls(["user", "condition"])
+    torn = known.filter(pl.col("condition").n_unique().over(user) > 1)
+    if torn.height:
+        both = torn.filter(user == torn["user"][0])["condition"].unique(maintain_order=True)
+        raise InputError(
+            f"{rows.name}: the participant {torn['user'][0]!r} is in the conditions {both[0]!r} "
+            f"and {both[1]!r}; the analysis needs each participant in one"
+        )
+    earlier = rows.frame.select(user.is_not_null() & ~user.is_last_distinct()).to_series()
+    rows.note(earlier, "from participants who answered again later", leave_out=True)
