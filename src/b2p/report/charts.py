@@ -129,6 +129,26 @@ def differences(
     return _chart(title, draw, series, caption, max(_HEIGHT, 0.11 * len(series) * len(names)))
 
 
+def over_time(
+    title: str, names: Sequence[str], series: Sequence[Series], x: str, y: Scale, caption: str = ""
+) -> Chart:
+    """A line for each series over periods, in the band of its interval, about zero."""
+
+    def draw(axes: Axes) -> None:
+        places = np.arange(len(names))
+        axes.axhline(0, color=GREY, linewidth=1)
+        for one in series:
+            if one.low is not None and one.high is not None:
+                axes.fill_between(places, one.low, one.high, color=one.key.colour, alpha=0.15, lw=0)
+            axes.plot(places, one.values, **_marks(one.key))
+        shown = range(0, len(names), -(-len(names) // 7))
+        axes.set_xticks(shown, [printable(names[at]) for at in shown])
+        axes.set_xlabel(printable(x))
+        _scale(axes, axes.yaxis, y, signed=True)
+
+    return _chart(title, draw, series, caption)
+
+
 def curves(
     title: str,
     series: Sequence[Series],

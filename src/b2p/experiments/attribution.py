@@ -1,0 +1,184 @@
+"""What each user did after being shown a variant's lists."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from b2p.data.durations import DAY
+from b2p.errors import InputError
+from b2p.kernels.arrays import Longs, Mask
+
+CONVERSIONS = ("clicked", "converted")
+COUNTS = ("returned", "clicks", "events", "lists")
+RATIOS = {"click_through": ("clicks", "lists"), "rating": ("rating_sum", "ratings")}
+EARLIER = 14 * DAY  # Events of this long before assignment serve to reduce variance.
+SEPARATOR = "\x1f"  # around each item, where a list is text
+
+_NEXT_EVENTS = 100  # A list answers for no more, which keeps a robot's cost linear.
+_NEVER = 2**62
+
+
+def check_metric(name: str) -> None:
+    parts = name.split("/")
+    if name not in RATIOS and not (len(parts) <= 2 and {*parts} <= {*CONVERSIONS, *COUNTS}):
+        known = ", ".join([*CONVERSIONS, *COUNTS, *RATIOS])
+        raise InputError(f"no metric {name!r} comes from exposures and events; there are {known}")
+
+
+def attribute(
+    exposures: Iterable[pl.DataFrame], events: pl.DataFrame, window: int, since: int = -_NEVER
+) -> pl.DataFrame:
+    """A row for each user who saw a list from `since` on, with every metric.
+
+    Args:
+        exposures: Slabs of `user, variant, time`, and perhaps `history, probability, items`.
+            `items` is a list of ids, or one text with `SEPARATOR` around each.
+        events: `user, item, time`, and perhaps `rating`. Ids have the exposures' types.
+        window: A click is an event on a list's item at most this long after the list.
+        since: The end of the burn-in. Earlier lists only say when a user was assigned.
+
+    Returns:
+        `user, variant, time, last, crossed, earlier_events` and the metrics' columns, where `time`
+        and `last` are of the lists that count and `crossed` marks users of several variants.
+        `history` and `probability` are those of the user's very first list.
+    """
+    log = _Log(events)
+    clicked = np.zeros(events.height, np.bool_)
+    kept = []
+    for slab in exposures:
+        slab = slab.with_columns(key=pl.col("user").hash())
+        if "items" in slab:
+            clicked[log.clicks(slab.filter(pl.col("time") >= since), window)] = True
+        kept.append(slab.drop("items", strict=False))
+    shown = pl.concat(kept, rechunk=False)
+    del kept
+    users, assigned = _users(shown, since)
+    del shown
+    return users.hstack(log.outcomes(users, assigned, clicked, window)).drop("key")
+
+
+def _users(shown: pl.DataFrame, since: int) -> tuple[pl.DataFrame, Longs]:
+    """Each user's row, in order of key, and the time of their very first list."""
+    keys = shown["key"].to_numpy()
+    order = np.argsort(keys).astype(np.int32)
+    starts = _starts(keys[order])
+    del keys
+    times, variants = (shown[name].to_physical().to_numpy()[order] for name in ("time", "variant"))
+    counts = times >= since
+    assigned = np.minimum.reduceat(times, starts)
+    earliest = times == np.repeat(assigned, np.diff(starts, append=len(times)))
+    first = np.minimum.reduceat(np.where(earliest, order, len(order)), starts)
+    found = pl.DataFrame(
+        {
+            "time": np.minimum.reduceat(np.where(counts, times, _NEVER), starts),
+            "last": np.maximum.reduceat(times, starts),
+            "lists": np.add.reduceat(counts, starts, dtype=np.int32),
+            "crossed": np.ptp([f.reduceat(variants, starts) for f in (np.minimum, np.maximum)], 0)
+            > 0,
+        }
+    )
+    del times, order
+    present = (found["lists"] > 0).to_numpy()
+    return shown.drop("time")[first[present]].hstack(found.filter(present)), assigned[present]
+
+
+def _starts(ordered: np.ndarray) -> Longs:
+    new = np.ones(len(ordered), np.bool_)
+    new[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(new)
+
+
+class _Log:
+    """Events by user and time. Users are known by 64-bit hashes, which sort faster than text."""
+
+    def __init__(self, events: pl.DataFrame) -> None:
+        self.frame = events.select(pl.exclude("user"), key=pl.col("user").hash()).sort(
+            "key", "time"
+        )
+        keys, self.times = self.frame["key"].to_numpy(), self.frame["time"].to_numpy()
+        starts = _starts(keys)
+        self.keys, self.offsets = keys[starts], np.append(starts, len(keys))
+
+    def spans(self, keys: np.ndarray) -> tuple[Longs, Longs, Longs]:
+        """Which of these ordered keys have events, and where their events start and stop."""
+        at = np.searchsorted(self.keys, keys)
+        inside = np.flatnonzero(at < len(self.keys))
+        which = inside[self.keys[at[inside]] == keys[inside]]
+        return which, self.offsets[at[which]], self.offsets[at[which] + 1]
+
+    def after(self, low: Longs, high: Longs, times: Longs) -> Longs:
+        """The first event in each span that is later than its time: binary searches, in step."""
+        low, high = low.copy(), high.copy()
+        left = np.flatnonzero(low < high)
+        while len(left):
+            middle = (low[left] + high[left]) // 2
+            later = self.times[middle] > times[left]
+            high[left[later]], low[left[~later]] = middle[later], middle[~later] + 1
+            left = left[low[left] < high[left]]
+        return low
+
+    def clicks(self, slab: pl.DataFrame, window: int) -> Longs:
+        """The events that are on an item of one of these lists, soon enough after it."""
+        keys = slab["key"].to_numpy()
+        order = np.argsort(keys)
+        which, low, high = self.spans(keys[order])
+        rows = order[which]
+        times = slab["time"].to_numpy()[rows]
+        event = self.after(low, high, times)
+        stop = np.minimum(self.after(event, high, times + window), event + _NEXT_EVENTS)
+        lists, found = slab["items"].rechunk(), [event[:0]]
+        while (more := event < stop).any():
+            rows, event, stop = rows[more], event[more], stop[more]
+            found.append(event[_holds(lists.gather(rows), self.frame["item"].gather(event))])
+            event = event + 1
+        return np.concatenate(found)
+
+    def outcomes(
+        self, users: pl.DataFrame, assigned: Longs, clicked: Mask, window: int
+    ) -> pl.DataFrame:
+        which, low, high = self.spans(users["key"].to_numpy())
+        began, assigned = users["time"].to_numpy()[which], assigned[which]
+        first = self.after(low, high, began)
+
+        def spread(values: np.ndarray) -> np.ndarray:
+            everyone = np.zeros(
+                users.height, np.int32 if values.dtype == np.int64 else values.dtype
+            )
+            everyone[which] = values
+            return everyone
+
+        def total(values: np.ndarray, stop: Longs = high) -> np.ndarray:
+            running = np.concatenate([[0], np.cumsum(values)])
+            return spread(running[stop] - running[first])
+
+        soon = self.after(first, high, began + window)
+        hits = self.frame.select("key", "item").with_row_index().filter(clicked)
+        distinct = np.zeros_like(clicked)
+        distinct[hits.unique(["key", "item"], keep="first")["index"].to_numpy()] = True
+        before, long_before = (self.after(low, first, assigned - ago - 1) for ago in (0, EARLIER))
+        columns = {
+            "clicked": total(clicked, soon) > 0,
+            "converted": spread(soon > first),
+            "returned": spread(self.times[high - 1] >= began + DAY)
+            | (users["last"] - users["time"] >= DAY).to_numpy(),
+            "clicks": total(distinct),
+            "events": spread(high - first),
+            "earlier_events": spread(before - long_before),
+        }
+        if "rating" in self.frame:
+            ratings = self.frame["rating"].cast(pl.Float64).to_numpy()
+            columns["rating_sum"] = total(np.nan_to_num(ratings))
+            columns["ratings"] = total(~np.isnan(ratings))
+        return pl.DataFrame(columns)
+
+
+def _holds(lists: pl.Series, items: pl.Series) -> Mask:
+    if isinstance(lists.dtype, pl.List | pl.Array):
+        inner = pl.Int64 if lists.dtype.inner.is_integer() else pl.String
+        lists, items = lists.cast(pl.List(inner)), items.cast(inner, strict=False)
+        held = pl.lit(lists).list.contains(pl.lit(items))
+    else:
+        marked = SEPARATOR + pl.lit(items.cast(pl.String)) + SEPARATOR
+        held = pl.lit(lists).str.contains(marked, literal=True)
+    return pl.select(held.fill_null(False)).to_series().to_numpy()

@@ -1,0 +1,138 @@
+"""Columns that the user names, from any file or frame that the one reader opens."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from b2p.data.reading import ReadOptions, Source
+from b2p.data.reading.cells import as_text, parse_numbers, refuse_any
+from b2p.data.reading.columns import find_columns
+from b2p.data.reading.rows import Rows
+from b2p.data.reading.sources import open_tables
+from b2p.data.reading.spellings import name_key
+from b2p.data.reading.table import Table
+from b2p.errors import InputError
+
+SPELLINGS = {
+    "variant": ("variant", "variation", "arm", "group", "testgroup", "bucket", "version"),
+    "action": ("action", "variant", "arm", "itemid"),
+    "time": ("firstexposure", "exposedat", "assignedat", "timestamp", "datetime", "date", "time"),
+    "history": ("history", "historylength"),
+    "probability": ("probability", "propensity", "propensityscore", "pscore"),
+    "items": ("items", "itemids"),
+    "reward": ("reward", "click", "clicked", "converted"),
+}
+# In the languages whose spreadsheets translate TRUE and FALSE when they save.
+_YES = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro", "ja"]
+_NO = ["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar", "nein"]
+_MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"]
+_WORDS = dict.fromkeys(_YES, "1") | dict.fromkeys(_NO, "0") | dict.fromkeys(_MISSING)
+_CURRENCY = r"^(-?)[$€£¥]\s?|\s?[$€£¥]$"
+
+
+def tables_of(source: Source, options: ReadOptions, *named: str | None) -> Iterator[Table]:
+    """The source's tables. A row with a user's or a time's column, or these two, is the header."""
+    first, second, *_ = [*filter(None, named), None, None]
+    # The reader finds a header by the columns of its own roles, so these stand in for two.
+    marks: ReadOptions = {"item_col": first, "rating_col": second}
+    return open_tables(source, ("user", "time", "item", "rating"), options | marks)
+
+
+def column_named(table: Table, name: str) -> str | None:
+    """As written, or else apart from case and punctuation."""
+    if name in table.columns:
+        return name
+    alike = [column for column in table.columns if name_key(column) == name_key(name)]
+    return alike[0] if len(alike) == 1 and name_key(name) else None
+
+
+def required(table: Table, name: str, option: str) -> str:
+    if (column := column_named(table, name)) is None:
+        raise InputError(f"{table.name} has no column {name!r} for {option}; {_found(table)}")
+    return column
+
+
+def role_columns(
+    table: Table, given: Mapping[str, str | None], needed: Sequence[str], options: ReadOptions
+) -> dict[str, str]:
+    """The column of the user and of each role in `given`: the one named, else the best spelt."""
+    found = {role: required(table, name, f"--{role}-col") for role, name in given.items() if name}
+    for role in given.keys() - found.keys():
+        spelt = (column_named(table, name) for name in SPELLINGS[role])
+        if column := next((name for name in spelt if name and name not in found.values()), None):
+            found[role] = column
+    # Unless it holds dates, `time` is as likely the time that a user spent.
+    vague = name_key(found.get("time", "")) == "time" and found["time"] not in table.dated
+    if vague and not given["time"] and "time" not in needed:
+        del found["time"]
+    user = find_columns(table, ("user", "id"), options, strict=("user",))
+    # A column of `users` or `visitors` is more often a count than an id.
+    column = user.get("user") or user.get("id")
+    if column and (options.get("user_col") or not name_key(column).endswith("rs")):
+        found["user"] = column
+    for role in needed:
+        if role not in found:
+            raise InputError(
+                f"{table.name} has no {role} column; {_found(table)}; name one with --{role}-col"
+            )
+    return found
+
+
+def stacked(parts: Sequence[tuple[Table, Mapping[str, str]]]) -> Rows:
+    rows = Rows.stack(parts)
+    if rows.frame.is_empty():
+        raise InputError(f"{rows.name} has a header but no rows")
+    return rows
+
+
+def parse_outcomes(column: pl.Series) -> pl.Series:
+    """Numbers, with 1 for True or yes, 0 for False or no, and null for blank or NA."""
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
+        return parse_numbers(column.cast(pl.Float64).fill_nan(None), "number")
+    text = column if column.dtype == pl.String else as_text(column)
+    numbers = text.cast(pl.Float64, strict=False)
+    if numbers.null_count() == text.null_count():
+        return parse_numbers(numbers.fill_nan(None), "number")
+    # Few values are distinct where they are words, so each is worked out once.
+    distinct = text.unique(maintain_order=True).drop_nulls()
+    plain = as_text(distinct)
+    words = plain.str.to_lowercase()
+    plain = words.replace(_WORDS).zip_with(words.is_in(list(_WORDS)).fill_null(False), plain)
+    plain = plain.str.replace(_CURRENCY, "${1}")
+    try:
+        values = parse_numbers(plain, "number")
+    except InputError:
+        parse_numbers(text.replace_strict(distinct, plain), "number, yes or no")  # to name the row
+        raise
+    return text.replace_strict(distinct, values, return_dtype=pl.Float64)
+
+
+def parse_probabilities(column: pl.Series) -> pl.Series:
+    values = parse_numbers(column, "probability")
+    inside = ((values > 0) & (values <= 1)).fill_null(False)
+    refuse_any(column, ~inside, "is not a choice's probability, which is above 0 and at most 1")
+    return values
+
+
+def parse_lengths(column: pl.Series) -> pl.Series:
+    values = parse_outcomes(column)
+    refuse_any(column, (values < 0) | (values != values.floor()), "is not a history's length")
+    return values.clip(0, 2**31 - 1).cast(pl.Int32)
+
+
+def parse_labels(column: pl.Series) -> pl.Series:
+    """Names as an Enum, in order of name. Ones that differ only in case are the same."""
+    distinct = column.unique(maintain_order=True).drop_nulls()
+    first: dict[str, str] = {}
+    labels = [name and first.setdefault(name.casefold(), name) for name in as_text(distinct)]
+    kind = pl.Enum(sorted(first.values()))
+    if not first:
+        return pl.Series([None] * len(column), dtype=kind)
+    return column.replace_strict(distinct, pl.Series(labels, dtype=kind), return_dtype=kind)
+
+
+def _found(table: Table) -> str:
+    if table.first_rows is not None:
+        return f"it has no header, and {len(table.columns)} column(s) numbered from 1"
+    names = ", ".join(repr(column[:40]) for column in table.columns[:20])
+    return f"the columns found are {names}{', …' * (len(table.columns) > 20)}"
