@@ -1,6 +1,7 @@
 """b2p fit"""
 
 import logging
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,8 @@ def fit(
     ] = None,
 ) -> None:
     """Train a model on an event log and save it."""
+    from b2p.data.writing import taking_turns
+
     settings = settings_of(sets)
     if config:
         from b2p.evaluation.tuning import Config
@@ -38,6 +41,10 @@ def fit(
         log = replace(log, horizon=log.horizon or tuned.horizon, min_rating=min_rating)
     chosen = b2p.models.create(model or b2p.models.DEFAULT, settings)
     check_output(output, *log.events, log.items, config)
-    data = log.read()
-    b2p.fit(data, chosen).save(output)
+    data, marks = log.read_marked()
+    recommender = b2p.fit(data, chosen)
+    recommender.marks |= marks
+    # A server may be about to rewrite the file that is there.
+    with taking_turns(output) if output.exists() else nullcontext():
+        recommender.save(output)
     logging.getLogger("b2p").info("Fitted %s on %s; wrote %s.", chosen.name, data.size, output)

@@ -1,6 +1,35 @@
 """b2p forget"""
 
+import logging
+import re
+from typing import Annotated
 
-def forget() -> None:
-    """Erase users."""
-    raise NotImplementedError
+from typer import Argument, Option
+
+from b2p.cli.options import Database, ModelFile, Reading
+from b2p.errors import InputError
+
+
+def forget(
+    model: ModelFile,
+    reading: Reading,
+    users: Annotated[list[str] | None, Argument(metavar="USER...", help="Their ids.")] = None,
+    listed: Annotated[
+        str | None, Option("--users", metavar="FILE", help="A column of ids.")
+    ] = None,
+    db: Database = None,
+) -> None:
+    """Erase users from a model file, and from the log with which it is served."""
+    from b2p.data.ids import id_text
+    from b2p.data.reading import read_ids
+    from b2p.server import erasure
+
+    given = [*(users or ()), *(read_ids(listed, "user", **reading.options) if listed else ())]
+    if not (ids := [*dict.fromkeys(map(id_text, given))]):
+        raise InputError("give users' ids, or --users FILE")
+    if not all(id_ and not re.search("[\ud800-\udfff]", id_) for id_ in ids):
+        raise InputError("a user id is blank, or is not valid text")
+    log = erasure.forget(model.expanduser(), ids, db)
+    places = f"{model} and {log}" if log else model
+    whom = "the user" if len(ids) == 1 else f"the {len(ids):,} users"
+    logging.getLogger("b2p").info("Nothing of %s is left in %s.", whom, places)

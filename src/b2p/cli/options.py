@@ -20,11 +20,21 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `b2p fit
 EventFiles = Annotated[
     list[str],
     Argument(
-        metavar="EVENTS...", help="Files or globs: CSV, TSV, .dat, Parquet, JSON Lines, Excel."
+        metavar="EVENTS...",
+        help="Files or globs: CSV, TSV, .dat, Parquet, JSON Lines, Excel. Or a server's log.",
     ),
 ]
 ItemsFile = Annotated[
     str | None, Option("--items", metavar="FILE", help="The catalogue: item_id, title, genres.")
+]
+Database = Annotated[
+    str | None,
+    Option(
+        "--db",
+        metavar="URL",
+        envvar="B2P_DB",
+        help="The server's log: a SQLite file or postgresql://… By default, MODEL.sqlite.",
+    ),
 ]
 K = Annotated[int, Option("-k", metavar="N", help="Items in a list.")]
 Repeats = Annotated[bool, Option("--repeats", help="Also list items that the user already has.")]
@@ -80,14 +90,22 @@ class Log:
     reading: Reading = Reading()
 
     def read(self) -> "b2p.Dataset":
-        return b2p.Dataset.read(
-            self.events,
-            self.items,
-            horizon=self.horizon,
-            now=self.now,
-            min_rating=self.min_rating,
-            **self.reading.options,
+        return self.read_marked(to_serve=False)[0]
+
+    def read_marked(self, to_serve: bool = True) -> tuple["b2p.Dataset", dict[str, Any]]:
+        """The dataset, and the marks that say how much of any server's log it includes."""
+        from b2p.store import is_log
+
+        events, items, options = self.events, self.items, self.reading.options
+        horizon, now, least = self.horizon, self.now, self.min_rating
+        if any(map(is_log, events)):
+            from b2p.store.datasets import read_with_logs
+
+            return read_with_logs(events, items, horizon, now, least, to_serve, **options)
+        data = b2p.Dataset.read(
+            events, items, horizon=horizon, now=now, min_rating=least, **options
         )
+        return data, {}
 
 
 def settings_of(sets: list[str] | None) -> dict[str, object]:

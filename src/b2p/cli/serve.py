@@ -1,6 +1,47 @@
 """b2p serve"""
 
+import os
+from typing import Annotated
 
-def serve() -> None:
-    """Serve a model over HTTP."""
-    raise NotImplementedError
+from typer import Option
+
+from b2p.cli.options import Database, ModelFile
+
+
+def serve(
+    model: ModelFile,
+    port: Annotated[int, Option(metavar="N", help="0 takes any that is free.")] = 8000,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Any but loopback needs API keys.")
+    ] = "127.0.0.1",
+    db: Database = None,
+    workers: Annotated[int, Option(metavar="N", help="Processes; each holds the model.")] = 1,
+    refit: Annotated[
+        str, Option(metavar="24h|never", help="Refit, and replace MODEL, when it is this old.")
+    ] = "24h",
+    origins: Annotated[
+        list[str] | None,
+        Option("--allow-origin", metavar="URL", help="Let this site's pages call the API."),
+    ] = None,
+) -> None:
+    """Serve a model over HTTP: events in, lists out.
+
+    The console is at /, and the API's documentation at /docs. API keys are read from
+    B2P_READ_KEYS, B2P_WRITE_KEYS and B2P_ADMIN_KEYS.
+    """
+    from b2p.data.durations import SECOND, parse_duration
+    from b2p.server import workers as running
+    from b2p.server.settings import Settings, keys_in
+    from b2p.store import beside
+
+    settings = Settings(
+        model.expanduser(),
+        db or beside(model),
+        host,
+        port,
+        workers,
+        None if refit.lower() == "never" else parse_duration(refit, "--refit") / SECOND,
+        tuple(origin.lower().removesuffix("/") for origin in origins or ()),
+        keys_in(os.environ),
+    )
+    running.serve(settings)

@@ -1,0 +1,105 @@
+"""Lists and predictions."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+
+from b2p.errors import InputError
+from b2p.recommender import Request
+from b2p.server import limits
+from b2p.server.checking import check_request, each, request_of
+from b2p.server.limits import Refusal, invalid
+from b2p.server.messages import (
+    Listing,
+    Listings,
+    ListQuery,
+    Pairs,
+    Prediction,
+    Predictions,
+    ReadQuery,
+    SimilarQuery,
+    Trending,
+    TrendingQuery,
+)
+from b2p.server.operations import operation
+from b2p.server.service import Service
+
+_AT_ONCE = 2_000  # entries of a batch; other clients get their turn between two such parts
+
+Requests = Annotated[list[Request], msgspec.Meta(max_length=limits.BATCH)]
+
+
+@operation("GET", "/v1/recommendations", "read")
+async def recommend(service: Service, query: ListQuery) -> Listing:
+    """A list for a user, a history, both, or a new visitor."""
+    request = request_of(query, query.user_id, query.history, query.item_id)
+    return await _listing(service, request, query.after)
+
+
+@operation("POST", "/v1/recommendations", "read")
+async def recommend_many(
+    service: Service, query: ReadQuery, body: Request | Requests
+) -> Listing | Listings:
+    """A list with any rules, or a batch of lists.
+
+    One request gives `items`. An array of requests gives `lists`, in the same order.
+    """
+    if isinstance(body, Request):
+        return await _listing(service, body, query.after)
+    each(check_request, body)
+    if sum(request.k for request in body) > limits.ENTRIES:
+        raise invalid("k", f"must add up to at most {limits.ENTRIES:,} in a batch")
+    await service.journal.reach(query.after)
+    lists: list[Listing] = []
+    for part in _parts(body):
+        for found in await asyncio.gather(*map(service.answer, part), return_exceptions=True):
+            if isinstance(found, InputError):
+                raise Refusal(422, str(found)).within(len(lists))
+            if isinstance(found, BaseException):
+                raise found
+            lists.append(Listing(found))
+    return Listings(lists)
+
+
+@operation("GET", "/v1/items/{item_id}/similar", "read")
+async def similar(service: Service, item_id: str, query: SimilarQuery) -> Listing:
+    """The items most like this one."""
+    await service.journal.reach(query.after)
+    if service.recommender.item(item_id) is None:
+        raise Refusal(404, "there is no such item", "item_id")
+    return await _listing(service, request_of(query, None, (), item_id), 0)
+
+
+@operation("POST", "/v1/predictions", "read")
+async def predict(service: Service, query: ReadQuery, body: Pairs) -> Predictions:
+    """The predicted rating of each pair."""
+    await service.journal.reach(query.after)
+    pairs = [(pair.user_id, pair.item_id) for pair in body]
+    if not pairs:
+        return Predictions([])
+    return Predictions([Prediction(*row) for row in service.recommender.predict(pairs).rows()])
+
+
+@operation("GET", "/v1/trending", "read")
+async def trending(service: Service, query: TrendingQuery) -> Trending:
+    """What is trending among users with each length of history."""
+    await service.journal.reach()
+    strata = service.recommender.trending(query.k).rows_by_key("stratum", named=True)
+    return Trending({str(stratum): rows for stratum, rows in strata.items()})
+
+
+async def _listing(service: Service, request: Request, after: int) -> Listing:
+    check_request(request)
+    await service.journal.reach(after)
+    return Listing(await service.answer(request))
+
+
+def _parts(requests: list[Request]) -> Iterator[list[Request]]:
+    start = entries = 0
+    for stop, request in enumerate(requests, 1):
+        entries += max(request.k + request.rules.offset, 20)
+        if entries >= _AT_ONCE or stop == len(requests):
+            yield requests[start:stop]
+            start, entries = stop, 0

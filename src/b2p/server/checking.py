@@ -1,0 +1,141 @@
+"""From what a client sent to requests and records, or to a refusal that names the field."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import msgspec
+
+from b2p.data.durations import DAY, SECOND, format_instant, from_datetime, to_datetime
+from b2p.data.ids import id_text
+from b2p.recommender import Request, RuleSet
+from b2p.server import limits
+from b2p.server.limits import invalid
+from b2p.server.messages import Event, ItemChange, SimilarQuery
+from b2p.store.records import Kind, Record
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+# The most that each field of a `Request` and its rules may be or hold.
+MOST = {"k": limits.K, "history": limits.HISTORY}
+MOST_IN_RULES = {
+    "allow": limits.RULE_ITEMS,
+    "deny": limits.RULE_ITEMS,
+    "genres": limits.GENRES,
+    "exclude_genres": limits.GENRES,
+    "offset": limits.OFFSET,
+}
+
+_URL_RULES = [name for name in RuleSet.__struct_fields__ if name in SimilarQuery.__struct_fields__]
+_NO_RULES = Request().rules
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]").search
+_EARLIEST, _EVER = (from_datetime(datetime(year, 1, 1, tzinfo=UTC)) for year in (1000, 9999))
+_OPEN = {"available_from": _EARLIEST, "available_until": _EVER}
+
+
+def request_of(
+    query: SimilarQuery, user: str | None, history: tuple[str, ...], item: str | None
+) -> Request:
+    given = {name: value for name in _URL_RULES if (value := getattr(query, name)) is not None}
+    rules = RuleSet(**given) if given else _NO_RULES
+    return Request(user, history, item, query.k, query.time, rules, query.reasons, query.titles)
+
+
+def check_request(request: Request) -> None:
+    if not 1 <= request.k <= limits.K:
+        raise invalid("k", f"must be from 1 to {limits.K:,}")
+    if request.history:
+        _check_most(request, MOST, "")
+    if request.rules is not _NO_RULES:
+        _check_most(request.rules, MOST_IN_RULES, "rules.")
+    if request.time is not None:
+        instant(request.time, "time")
+
+
+def _check_most(holder: object, most: dict[str, int], at: str) -> None:
+    for name, limit in most.items():
+        value = getattr(holder, name) or 0
+        if isinstance(value, int) and value > limit:
+            raise invalid(at + name, f"must be at most {limit:,}")
+        if isinstance(value, tuple) and len(value) > limit:
+            raise invalid(at + name, f"may hold at most {limit:,}")
+
+
+def stored_id(value: object, field: str) -> str:
+    text = id_text(value)
+    if not 0 < len(text) <= limits.ID_LENGTH or _CONTROL(text):
+        raise invalid(field, f"must be 1 to {limits.ID_LENGTH} characters, with no control codes")
+    return text
+
+
+def instant(value: int | float | str, field: str) -> int:
+    """Microseconds. As in files, a number's size tells its unit."""
+    try:
+        if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
+            moment = datetime.fromisoformat(value)
+            found = from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        else:
+            number = (
+                (float(value) if "." in value else int(value)) if isinstance(value, str) else value
+            )
+            unit = SECOND if number < 10**10 else 1000 if number < 10**13 else 1
+            found = round(number * unit) if number < 10**16 else int(number // 1000)
+    except (ValueError, OverflowError):
+        raise invalid(field, "must be a time such as 2024-03-08T14:30:00Z or 1709908200") from None
+    if found < _EARLIEST:
+        raise invalid(field, "must be from the year 1000 on")
+    return min(found, _EVER)
+
+
+def each(check: Callable[[T], U], batch: Sequence[T]) -> list[U]:
+    """`check` of every member. A refusal says which one it is about."""
+    checked: list[U] = []
+    try:
+        checked.extend(map(check, batch))
+    except limits.Refusal as refusal:
+        raise refusal.within(len(checked)) from None
+    return checked
+
+
+def latest_allowed(present: int) -> int:
+    """`present` is the model's. It counts only where the whole log lies in the future."""
+    wall = time.time_ns() // 1000
+    return (present if present > wall + DAY else wall) + limits.FUTURE_SECONDS * SECOND
+
+
+def event_record(latest: int, event: Event) -> Record:
+    moment = None if event.timestamp is None else instant(event.timestamp, "timestamp")
+    if moment is not None and moment > latest:
+        raise invalid("timestamp", f"is in the future; the limit is now {format_instant(latest)}")
+    return Record(
+        Kind.EVENT,
+        None if event.user_id is None else stored_id(event.user_id, "user_id"),
+        stored_id(event.item_id, "item_id"),
+        moment,
+        event.rating,
+        None if event.event_id is None else stored_id(event.event_id, "event_id"),
+    )
+
+
+def item_record(change: ItemChange, item: object) -> Record:
+    if item is None:
+        raise invalid("item_id", "is missing")
+    item = stored_id(item, "item_id")
+    if change.item_id is not None and id_text(change.item_id) != item:
+        raise invalid("item_id", "differs from the one in the path")
+    said: dict[str, Any] = {}
+    if change.title and change.title.strip():
+        said["title"] = change.title
+    if change.genres:
+        said["genres"] = (
+            change.genres.split("|") if isinstance(change.genres, str) else change.genres
+        )
+    for name in ("published", *_OPEN):
+        value = getattr(change, name)
+        if value is not msgspec.UNSET and (value is not None or name in _OPEN):
+            moment = _OPEN[name] if value is None else instant(value, name)
+            said[name] = to_datetime(moment).isoformat(timespec="microseconds")
+    return Record(Kind.ITEM, item_id=item, detail=msgspec.json.encode(said).decode())

@@ -1,0 +1,54 @@
+"""Erase users from a model file and its log, whether or not a server is running."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from b2p.data.writing import taking_turns
+from b2p.recommender import load
+from b2p.server.editions import Stamp, hidden_beside, remove_drafts
+from b2p.store import beside, open_store, without_password
+from b2p.store.locations import is_postgres, sqlite_path
+
+
+def note_log(model: Path, location: str) -> None:
+    """Leave word of where the model's log is, so that `b2p forget` finds it without `--db`."""
+    note = hidden_beside(model, "db")
+    place = without_password(location) if is_postgres(location) else str(sqlite_path(location))
+    with suppress(OSError):  # A folder that cannot be written may still be served from.
+        if location == beside(model):
+            note.unlink(missing_ok=True)
+        else:
+            note.write_text(place)
+
+
+def log_of(model: Path) -> str | None:
+    """The log with which the model was last served."""
+    with suppress(OSError):
+        return hidden_beside(model, "db").read_text()
+    return beside(model) if Path(beside(model)).exists() else None
+
+
+def forget(model: Path, users: Sequence[str], location: str | None) -> str | None:
+    """Gives the name of the log that they were erased from, if the model has one."""
+    Stamp.of(model)
+    if not (location := location or log_of(model)):
+        with taking_turns(model):
+            recommender = load(model)
+            recommender.forget(users)
+            recommender.save(model)
+            remove_drafts(model.resolve())
+        if recommender.marks.get("logs"):
+            logging.getLogger("b2p").warning(
+                "%s includes a server's log. To erase them there too, give it with --db.", model
+            )
+        return None
+    with open_store(location, create=False) as store:
+        from b2p.server.served import ServedModel
+
+        served = ServedModel(model, store)
+        served.catch_up(store.erase(users, served.follower.position))
+        served.purge()
+        store.scrub()
+        return store.name

@@ -1,0 +1,63 @@
+"""Keep a recommender level with the log."""
+
+from datetime import datetime
+from typing import Any
+
+from b2p.data.durations import to_datetime
+from b2p.recommender import Recommender
+from b2p.store.marks import included, with_position
+from b2p.store.records import Kind, Record, Stretch, events_frame, merged_items
+from b2p.store.store import Store
+
+_FEW = 32  # events, which `update` takes more quickly as dicts
+
+
+class Follower:
+    """A recommender, and how much of the log it includes. One thread at a time may move it."""
+
+    def __init__(self, recommender: Recommender, store: Store) -> None:
+        self.recommender, self._store = recommender, store
+        self.position = included(recommender.marks, store.identity)
+        self.last_erasure = 0  # the position of the last that took a user out of this recommender
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """How many users and items the recommender knows."""
+        state = self.recommender._state
+        return len(state.users), len(state.items)
+
+    def catch_up(self, end: int | None = None) -> None:
+        for stretch in self._store.read(self.position, end):
+            self._apply(stretch)
+
+    def take(self, stretch: Stretch) -> None:
+        """Reach the end of a stretch that is at hand, reading only what others wrote before it."""
+        self.catch_up(stretch.start)
+        if stretch.start == self.position:
+            self._apply(stretch)
+        else:
+            self.catch_up(stretch.end)
+
+    def marked(self) -> Recommender:
+        """The recommender, ready to be saved or refitted."""
+        recommender = self.recommender
+        recommender.marks |= with_position(recommender.marks, self._store.identity, self.position)
+        return recommender
+
+    def _apply(self, stretch: Stretch) -> None:
+        # An erased user's earlier events are blank, so any that are left come after the erasure.
+        if erased := stretch.erased:
+            users = self._store.digests.among(self.recommender._state.users.values, erased)
+            if self.recommender.forget(users):
+                self.last_erasure = stretch.of(Kind.ERASURE)[-1].position
+        events, items = stretch.of(Kind.EVENT), merged_items(stretch.of(Kind.ITEM))
+        if events or items:
+            rows = events_frame(events) if len(events) > _FEW else [*map(_row, events)]
+            self.recommender.update(rows, items or None)
+        self.position = stretch.end
+
+
+def _row(event: Record) -> dict[str, Any]:
+    moment: datetime | None = None if event.time is None else to_datetime(event.time)
+    ids = {"user_id": event.user_id, "item_id": event.item_id}
+    return {**ids, "timestamp": moment, "rating": event.rating}
