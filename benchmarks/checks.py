@@ -1,20 +1,27 @@
 """A time counts only if the output is right."""
 
+import math
 from pathlib import Path
 
 import polars as pl
 from contenders.task import K
 from timing import ContenderError
 
+import b2p
+
 _COMPARED_USERS = 20_000
 
 
-def check_lists(result: dict, inputs: Path, outputs: Path, reference: Path | None) -> dict:
+def check_lists(
+    result: dict, inputs: Path, outputs: Path, reference: Path | None, below: float = math.inf
+) -> dict:
     """How full the lists are, and the share of their items that the reference's lists hold too.
 
-    Short lists pass: some peers leave out the items for which they have no evidence.
+    Short lists pass: some peers leave out the items for which they have no evidence. Only the users
+    whose ids are `below` are checked.
     """
-    lists, events = _pairs(outputs / "lists.parquet"), _pairs(inputs / "events.parquet")
+    lists = _pairs(outputs / "lists.parquet", below)
+    events = _pairs(inputs / "events.parquet", below)
     users = events["user_id"].unique().sort()[: result.get("sampled_users")]
     lengths = lists["user_id"].value_counts()
     if lists.is_empty() or not lengths["user_id"].is_in(users.implode()).all():
@@ -45,9 +52,35 @@ def check_metrics(result: dict, reference: dict | None) -> dict:
     return {"difference": difference, "compared": ", ".join(theirs)}
 
 
-def _pairs(path: Path) -> pl.DataFrame:
+def held_out_map(result: dict, inputs: Path, outputs: Path) -> dict:
+    """MAP on the held-out items, if the lists reach all the users who have any."""
+    truth = pl.read_parquet(inputs / "pairs.parquet")
+    below = truth["user_id"].max() + 1
+    check_lists(result, inputs, outputs, None, below)
+    if result.get("sampled_users", below) < below:
+        return {}
+    tested = pl.col("user_id").is_in(truth["user_id"].implode())
+    lists = pl.scan_parquet(outputs / "lists.parquet").filter(pl.col("user_id") < below, tested)
+    return {"map": b2p.score_lists(lists.collect(), truth, k=K).means["map"]}
+
+
+def held_out_rmse(result: dict, inputs: Path, outputs: Path) -> dict:
+    """RMSE on the held-out ratings, if all were predicted."""
+    truth = pl.read_parquet(inputs / "truth.parquet")
+    predictions = pl.read_parquet(outputs / "predictions.parquet")
+    if not predictions["prediction"].is_finite().fill_null(False).all():
+        raise ContenderError("wrong output: a prediction is missing")
+    if "sampled_users" in result:
+        return {}
+    if not predictions.select("user_id", "item_id").equals(truth.drop("rating")):
+        raise ContenderError("wrong output: the pairs are not those asked for")
+    return {"rmse": ((predictions["prediction"] - truth["rating"]) ** 2).mean() ** 0.5}
+
+
+def _pairs(path: Path, below: float = math.inf) -> pl.DataFrame:
     try:
-        frame = pl.read_parquet(path, columns=["user_id", "item_id"]).cast(pl.Int64)
+        ids = pl.scan_parquet(path).select("user_id", "item_id")
+        frame = ids.filter(pl.col("user_id") < min(below, 2**62)).collect().cast(pl.Int64)
     except (OSError, pl.exceptions.PolarsError) as error:
         raise ContenderError(f"wrong output: cannot read {path.name}") from error
     return frame.select("user_id", pair=pl.col("user_id") * 2**32 + pl.col("item_id"))

@@ -2,12 +2,25 @@
 
 import json
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-VERSIONS = {"irspack": "0.5.2", "implicit": "0.7.3", "rectools": "0.19.0", "lenskit": "2025.8.1"}
+import psutil
+from contenders.task import THREADS
+
+VERSIONS = {
+    "irspack": "0.5.2",
+    "implicit": "0.7.3",
+    "rectools": "0.19.0",
+    "lenskit": "2025.8.1",
+    "surprise": "1.1.5",
+}
+_PACKAGES = {"surprise": "scikit-surprise"}
+_EXTRAS = {"lenskit": ["scikit-learn"]}  # for its SVD
 
 # Nobody gets these. Two pin OpenBLAS to a kernel that may not be the CPU's best, and the third
 # would charge every start-up with compiling its imports again.
@@ -38,22 +51,37 @@ def prepare(name: str, folder: Path) -> tuple[Path, dict]:
     except (OSError, subprocess.CalledProcessError):
         description = None
     if not description or description["versions"][name] != VERSIONS[name]:
-        _install(python, f"{name}=={VERSIONS[name]}")
+        _install(python, f"{_PACKAGES.get(name, name)}=={VERSIONS[name]}", *_EXTRAS.get(name, []))
         description = _describe(python, name)
     return python, description
 
 
-def _describe(python: Path, package: str) -> dict:
-    command = [python, "-c", _DESCRIBE, package, "numpy", "scipy", "polars"]
-    done = subprocess.run(command, env=VARIABLES, capture_output=True, check=True)
-    return json.loads(done.stdout)
+def describe_machine() -> dict:
+    cpuinfo = Path("/proc/cpuinfo")
+    named = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text())
+    return {
+        "cpu": named[1] if named else platform.processor(),
+        "cores": THREADS,
+        "memory_bytes": psutil.virtual_memory().total,
+        "system": platform.system(),
+    }
 
 
-def _install(python: Path, requirement: str) -> None:
+def _describe(python: Path, name: str) -> dict:
+    package = _PACKAGES.get(name, name)
+    command = [python, "-c", _DESCRIBE, package, "numpy", "scipy", "polars", *_EXTRAS.get(name, [])]
+    found = json.loads(
+        subprocess.run(command, env=VARIABLES, capture_output=True, check=True).stdout
+    )
+    found["versions"][name] = found["versions"].pop(package)
+    return found
+
+
+def _install(python: Path, requirement: str, *extras: str) -> None:
     print(f"Installing {requirement}", file=sys.stderr)
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
     pip = ["uv", "pip"] if shutil.which("uv") else [python, "-m", "pip"]
     target = ["--python", python] if pip[0] == "uv" else []
-    packages = [requirement, "polars", "threadpoolctl"]
+    packages = [requirement, *extras, "polars", "threadpoolctl"]
     subprocess.run([*pip, "install", "--quiet", *target, *packages], stdout=sys.stderr, check=True)

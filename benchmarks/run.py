@@ -6,22 +6,17 @@ contender finishes. Run it on an idle machine, and compare times only within one
 
 import argparse
 import json
-import platform
-import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
 from checks import check_lists, check_metrics
-from contenders.task import THREADS
-from environments import prepare
+from environments import describe_machine
 from inputs import lists_folder, log_folder
 from jobs import JOBS, SHAPES, Contender
 from tables import duration, markdown
-from timing import ContenderError, Trial
+from timing import ContenderError, Pythons, Trial
 
 
 def parse_options() -> argparse.Namespace:
@@ -43,22 +38,10 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def describe_machine() -> dict:
-    cpuinfo = Path("/proc/cpuinfo")
-    named = cpuinfo.exists() and re.search(r"model name\s*: (.*)", cpuinfo.read_text())
-    return {
-        "cpu": named[1] if named else platform.processor(),
-        "cores": THREADS,
-        "memory_bytes": psutil.virtual_memory().total,
-        "system": platform.system(),
-    }
-
-
 class Benchmark:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.environments: dict[str, dict] = {}
-        self._pythons: dict[str, Path] = {}
+        self.pythons = Pythons(options.envs)
         self._warm: set[Contender] = set()
 
     def results(self, name: str, shape: str) -> Iterator[dict]:
@@ -87,26 +70,18 @@ class Benchmark:
 
     def _time(self, contender: Contender, inputs: Path, outputs: Path, small: Path) -> dict:
         options = self.options
-        python = self._python(contender.environment)
+        python = self.pythons.of(contender)
         trial = Trial(contender, python, inputs, outputs, options.time_box, options.limit)
         if contender not in self._warm:  # Fills numba's cache, and everyone's bytecode caches.
             replace(trial, inputs=small, time_box=0).median_run(repeats=1)
             self._warm.add(contender)
         return trial.median_run(options.repeats)
 
-    def _python(self, name: str) -> Path:
-        if name not in self._pythons:
-            try:
-                self._pythons[name], self.environments[name] = prepare(name, self.options.envs)
-            except (OSError, subprocess.CalledProcessError) as error:
-                raise ContenderError("its environment could not be set up") from error
-        return self._pythons[name]
-
 
 def main() -> int:
     options = parse_options()
     benchmark = Benchmark(options)
-    run = {"machine": describe_machine(), "environments": benchmark.environments, "results": []}
+    run = {"machine": describe_machine(), "environments": benchmark.pythons.found, "results": []}
     for shape in options.shape:
         for job in options.jobs or JOBS:
             if shape not in JOBS[job].shapes:

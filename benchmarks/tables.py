@@ -31,17 +31,26 @@ _COLUMNS: dict[str, tuple[str, Callable]] = {
 }
 
 
-def markdown(run: dict) -> str:
+def setting_of(run: dict) -> str:
+    """The machine, and what each environment holds."""
     machine = run["machine"]
-    parts = [
-        f"{machine['cpu']}, {machine['cores']} cores, {machine['memory_bytes'] / 1e9:.0f} GB. "
-        "All logs are simulated.",
-        "\n".join(
-            f"- {name} {found['versions'][name]}: NumPy {found['versions']['numpy']}, "
-            f"SciPy {found['versions']['scipy']}, {', '.join(found['blas'])}"
-            for name, found in run["environments"].items()
-        ),
-    ]
+    lines = (
+        f"- {name} {found['versions'][name]}: NumPy {found['versions']['numpy']}, "
+        f"SciPy {found['versions']['scipy']}, {', '.join(found['blas'])}"
+        for name, found in run["environments"].items()
+    )
+    size = f"{machine['cores']} cores, {machine['memory_bytes'] / 1e9:.0f} GB"
+    return "\n".join([f"{machine['cpu']}, {size}.", "", *lines])
+
+
+def grid(lines: list[list[str]], labels: int = 1) -> str:
+    """A header and rows, with all but the first `labels` columns set to the right."""
+    rule = ["---"] * labels + ["---:"] * (len(lines[0]) - labels)
+    return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], rule, *lines[1:]])
+
+
+def markdown(run: dict) -> str:
+    parts = [setting_of(run), "All logs are simulated."]
     for (job, shape), rows in groupby(run["results"], lambda row: (row["job"], row["shape"])):
         parts += [f"### {JOBS[job].title}: `{shape}` shape", _table(list(rows))]
     return "\n\n".join([*parts, _NOTES]) + "\n"
@@ -56,7 +65,7 @@ def _table(rows: list[dict]) -> str:
         *(f"÷ {row['contender']}" for row in baselines),
         *(title for title, _ in columns.values()),
     ]
-    lines = [header, ["---", *["---:"] * (len(header) - 1)]]
+    lines = [header]
     for row in rows:
         if "error" in row:
             cells = [row["error"].replace("|", "/"), *[""] * (len(header) - 2)]
@@ -68,4 +77,4 @@ def _table(rows: list[dict]) -> str:
                 *(show(row[key]) if key in row else "" for key, (_, show) in columns.items()),
             ]
         lines.append([row["contender"], *cells])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return grid(lines)

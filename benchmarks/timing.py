@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from environments import VARIABLES
+from environments import VARIABLES, prepare
 from jobs import Contender
 
 _HERE = Path(__file__).resolve().parent
@@ -18,6 +18,22 @@ _QUICK_SECONDS = 15
 
 class ContenderError(Exception):
     """A contender crashed, ran out of time, or gave a wrong answer."""
+
+
+class Pythons:
+    """The contenders' interpreters, each set up when it is first needed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.found: dict[str, dict] = {}  # what each environment holds
+        self._folder, self._paths = folder, {}
+
+    def of(self, contender: Contender) -> Path:
+        if (name := contender.environment) not in self._paths:
+            try:
+                self._paths[name], self.found[name] = prepare(name, self._folder)
+            except (OSError, subprocess.CalledProcessError) as error:
+                raise ContenderError("its environment could not be set up") from error
+        return self._paths[name]
 
 
 @dataclass(frozen=True)

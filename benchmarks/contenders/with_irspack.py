@@ -13,7 +13,7 @@ import polars as pl
 from irspack.evaluation.evaluate_df_to_df import evaluate_list_vs_list
 from irspack.utils.id_mapping import retrieve_recommend_from_score
 from matrix_log import MatrixLog, Top
-from task import ALPHA, BETA, L2, NEIGHBOURS, THREADS, K, Task
+from task import ALPHA, BETA, IMPLICIT_ALS, L2, NEIGHBOURS, THREADS, K, Task
 
 MODELS = {
     "ease": lambda X: irspack.DenseSLIMRecommender(X, reg=L2),
@@ -24,18 +24,35 @@ MODELS = {
     "rp3beta": lambda X: irspack.RP3betaRecommender(
         X, alpha=ALPHA, beta=BETA, top_k=NEIGHBOURS, n_threads=THREADS
     ),
+    "popularity": irspack.TopPopRecommender,
+    "user-knn": lambda X: irspack.CosineUserKNNRecommender(
+        X, top_k=NEIGHBOURS + 1, n_threads=THREADS
+    ),
+    # Hu's loss: a confidence of 1 plus the entry, and one penalty for all vectors.
+    "implicit-als": lambda X: irspack.IALSRecommender(
+        X * IMPLICIT_ALS["alpha"],
+        n_components=IMPLICIT_ALS["factors"],
+        alpha0=1.0,
+        reg=IMPLICIT_ALS["l2"],
+        nu=0.0,
+        loss_type="ORIGINAL",
+        train_epochs=IMPLICIT_ALS["epochs"],
+        n_threads=THREADS,
+    ),
 }
 
 
 def recommend(task: Task) -> None:
     dense = task.name == "ease"
-    log = MatrixLog(task, np.float32 if dense else np.float64)
+    log = MatrixLog(task, np.float32 if dense or task.name == "implicit-als" else np.float64)
     with task.timing("fit_seconds"):
         model = MODELS[task.name](log.X).learn()
 
     def top(start: int, stop: int) -> Top:
-        # The call for known users would convert all of EASE's weights to float64 for each block.
-        scores = model.get_score_cold_user_remove_seen(log.X[start:stop])
+        if task.name in ("user-knn", "implicit-als"):
+            scores = model.get_score_remove_seen_block(start, stop)
+        else:  # That call would convert all of EASE's weights to float64 for each block.
+            scores = model.get_score_cold_user_remove_seen(log.X[start:stop])
         lists = retrieve_recommend_from_score(scores, [], K, THREADS)
         pairs = np.fromiter(chain.from_iterable(chain.from_iterable(lists)), np.float64)
         items, best = pairs.reshape(-1, K, 2).transpose(2, 0, 1)
@@ -71,4 +88,4 @@ def evaluate(task: Task) -> None:
 if __name__ == "__main__":
     gc.disable()  # Millions of small lists would set off collections that find nothing.
     with Task() as task:
-        (evaluate if task.name == "evaluate" else recommend)(task)
+        task.run(evaluate if task.name == "evaluate" else recommend)

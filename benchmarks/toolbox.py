@@ -1,0 +1,109 @@
+"""Time the classical models beside implicit, irspack, LensKit and Surprise, and score them.
+
+Each runs in a process of its own, with the same hyperparameters and threads, from a file of events
+to a file of every user's list, or of the held-out pairs' predictions. Prints Markdown tables, and
+keeps toolbox.md and toolbox.json in the work folder up to date. Run it on an idle machine.
+"""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from checks import held_out_map, held_out_rmse
+from environments import describe_machine
+from inputs import split_folder
+from jobs import Contender
+from tables import duration
+from timing import ContenderError, Pythons, Trial
+from toolbox_jobs import JOBS, LOGS, PUBLIC
+from toolbox_tables import markdown
+
+
+def parse_options() -> argparse.Namespace:
+    here = Path(__file__).parent
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)} (default: all)")
+    add("--log", nargs="+", choices=LOGS, help="default: all that are at hand")
+    add(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help=f"holds LOG/events.parquet for {' and '.join(PUBLIC)}",
+    )
+    add("--only", nargs="+", default=[""], metavar="TEXT", help="contenders with this in the name")
+    add("--envs", type=Path, default=here / ".envs", metavar="DIR", help="the peers' environments")
+    add("--work", type=Path, default=here / ".work", metavar="DIR", help="inputs and results")
+    add("--time-box", type=float, default=1.5, metavar="SECONDS", help="for a slow peer's sample")
+    add("--limit", type=float, default=120, metavar="SECONDS", help="for any one process")
+    options = parser.parse_args()
+    if unknown := set(options.jobs) - set(JOBS):
+        parser.error(f"unknown job {unknown.pop()!r}; choose from {', '.join(JOBS)}")
+    options.log = options.log or [log for log in LOGS if options.data or log not in PUBLIC]
+    for log in set(options.log) & set(PUBLIC):
+        if not (options.data and (options.data / log / "events.parquet").is_file()):
+            parser.error(f"--data must name a folder that holds {log}/events.parquet")
+    options.envs, options.work = options.envs.resolve(), options.work.resolve()
+    return options
+
+
+class Toolbox:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options, self.pythons = options, Pythons(options.envs)
+        self._warm: set[object] = set()
+
+    def results(self, name: str, log: str) -> Iterator[dict]:
+        job = JOBS[name]
+        for number, contender in enumerate(job.contenders):
+            wanted = any(text.lower() in contender.name.lower() for text in self.options.only)
+            if not wanted or log not in job.shapes or log not in contender.shapes:
+                continue
+            outputs = self.options.work / "outputs" / f"{name}-{log}-{number}"
+            try:
+                result = self._measure(contender, job.product == "lists", log, outputs)
+            except ContenderError as error:
+                print(f"See {outputs}", file=sys.stderr)
+                result = {"error": str(error)}
+            labels = {"contender": contender.name, "environment": contender.environment}
+            yield {"job": name, "log": log, **labels, **result}
+
+    def _measure(self, contender: Contender, lists: bool, log: str, outputs: Path) -> dict:
+        options, library = self.options, contender.environment
+        tiny, inputs = (split_folder(name, options.data, options.work) for name in ("tiny", log))
+        # Accuracy needs every user. Only LensKit's lists are too slow for that on a small log.
+        whole = log in PUBLIC and not (lists and library == "lenskit")
+        time_box = math.inf if whole else options.time_box
+        trial = Trial(
+            contender, self.pythons.of(contender), inputs, outputs, time_box, options.limit
+        )
+        # Fills numba's cache for each of b2p's models, and each peer's bytecode cache.
+        if (cached := contender if library == "b2p" else library) not in self._warm:
+            replace(trial, inputs=tiny).median_run(repeats=1)
+            self._warm.add(cached)
+        result = trial.median_run(repeats=1)
+        result["start_seconds"] = result["wall_seconds"] - result["timed_seconds"]
+        return result | (held_out_map if lists else held_out_rmse)(result, inputs, outputs)
+
+
+def main() -> int:
+    options = parse_options()
+    toolbox = Toolbox(options)
+    run = {"machine": describe_machine(), "environments": toolbox.pythons.found, "results": []}
+    for log in options.log:
+        for job in options.jobs or JOBS:
+            for result in toolbox.results(job, log):
+                outcome = result.get("error") or duration(result["job_seconds"])
+                print(f"{job}, {log}, {result['contender']}: {outcome}", file=sys.stderr)
+                run["results"].append(result)
+                (options.work / "toolbox.json").write_text(json.dumps(run, indent=2))
+                (options.work / "toolbox.md").write_text(markdown(run), encoding="utf-8")
+    print(markdown(run))
+    return int(any("error" in result for result in run["results"]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
