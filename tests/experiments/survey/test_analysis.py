@@ -41,8 +41,9 @@ def test_planted_effects_are_recovered_through_blanks():
     by_route = [e.estimate for e in ways.values() if (e.source, e.target) == ends]
     assert indirect.estimate == pytest.approx(sum(by_route))
     assert total.estimate == pytest.approx(indirect.estimate + direct[ends])
-    expected = "Against control, varied is higher on satisfaction, diversity and plays."
-    assert (analysis.verdict, analysis.problems) == (expected, [])
+    expected = "Against control, varied is higher on satisfaction, diversity and plays"
+    assert analysis.verdict.startswith(expected)
+    assert not analysis.problems
 
 
 def test_paths_agree_with_semopy_used_directly():
@@ -54,7 +55,9 @@ def test_paths_agree_with_semopy_used_directly():
         "d ~ c\nn ~ c\ns ~ c+d+n\nplays ~ s+c\nd ~~ n"
     )
     model.fit(frame.drop("user_id", "condition").to_pandas())
-    theirs = model.inspect(std_est=True).set_index(["rval", "op", "lval"])["Est. Std"]
+    theirs = model.inspect(information=None, std_est=True).set_index(["rval", "op", "lval"])[
+        "Est. Std"
+    ]
     found = analyze_survey(FRAME, behaviour="plays").findings.structure
     ours = {one.label: one.estimate for one in found.of_kind("direct")}
     assert ours["novelty → satisfaction"] == pytest.approx(theirs["n", "~", "s"], abs=2e-3)

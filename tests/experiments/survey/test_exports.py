@@ -87,6 +87,11 @@ def test_previews_empty_rows_and_earlier_tries_are_left_out():
     ]
 
 
+def test_conditions_that_differ_in_case_are_one():
+    frame = FRAME[:4].with_columns(condition=pl.Series(["New", None, "NEW ", "old"]))
+    assert read(frame).conditions.to_list() == ["New", None, "New", "old"]
+
+
 def test_behaviour_as_yes_and_no():
     frame = FRAME[:4].with_columns(plays=pl.Series(["Yes", "FALSE", "NA", "2"]))
     assert read(frame).behaviour["plays"].to_list() == [1, 0, None, 2]

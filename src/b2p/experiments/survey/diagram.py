@@ -16,7 +16,7 @@ from b2p.text import printable
 
 _HALF = np.array([52.0, 22.0])  # of a box
 _COLUMN, _ROW, _NARROWEST = 116, 112, 400
-_BENDS = [0, *(side * size for size in range(40, 480, 40) for side in (1, -1))]
+_BENDS = [0, *(side * size for size in range(20, 800, 20) for side in (1, -1))]
 _ALONG = np.linspace(0, 1, 201)[:, None]
 _KEYS = [Key("Raises", COLOURS[0]), Key("Lowers", COLOURS[1]), Key("Not clear", "#7b8494")]
 
@@ -30,11 +30,11 @@ def path_diagram(structure: Structure, constructs: Collection[str]) -> Chart:
         [place + way * _HALF for place in places.values() for way in (1, -1)],
     )
     taken: list[Doubles] = []
-    for path in paths:
-        curve = _curve(path, places)
+    curves = [_curve(path, places) for path in paths]
+    for path, curve in zip(paths, curves, strict=True):
         key = _KEYS[int(path.estimate < 0) if path.clear else 2]
         lines.append(_arrow(curve, path, key.colour))
-        taken.append(spot := _free_spot(curve, taken))
+        taken.append(spot := _free_spot(curve, curves, taken))
         style = f'fill="{key.colour}" stroke="#fff" stroke-width="5" paint-order="stroke"'
         labels.append(_text(spot, fixed(path.estimate, True), Markup(style)))
         extent += [curve.min(axis=0) - (20, 0), curve.max(axis=0) + np.array([20, 0])]
@@ -59,7 +59,7 @@ def _places(paths: list[Effect]) -> dict[str, Doubles]:
     places = {}
     for name, depth in depths.items():
         row = [other for other in depths if depths[other] == depth]
-        step = max(_COLUMN, 0.6 * _NARROWEST / max(len(row) - 1, 1))
+        step = max(_COLUMN, 0.72 * _NARROWEST / max(len(row) - 1, 1))
         places[name] = np.array([(row.index(name) - (len(row) - 1) / 2) * step, depth * _ROW])
     return places
 
@@ -71,8 +71,8 @@ def _curve(path: Effect, places: dict[str, Doubles]) -> Doubles:
     line = start + _ALONG * (end - start)
     outward = np.array([1 if start[0] + end[0] >= 0 else -1, 0])
     arcs = (line + 2 * _ALONG * (1 - _ALONG) * bend * outward for bend in _BENDS)
-    curve = next((a for a in arcs if not any(_inside(a, box, 10).any() for box in others)), line)
-    return curve[~_inside(curve, start, 0) & ~_inside(curve, end, 2)]
+    curve = min(arcs, key=lambda arc: sum(_inside(arc, box, 6).sum() for box in others))
+    return np.compress(~_inside(curve, start, 0) & ~_inside(curve, end, 2), curve, axis=0)
 
 
 def _inside(points: Doubles, centre: Doubles, margin: float) -> Mask:
@@ -80,10 +80,17 @@ def _inside(points: Doubles, centre: Doubles, margin: float) -> Mask:
     return inside
 
 
-def _free_spot(curve: Doubles, taken: list[Doubles]) -> Doubles:
-    spots = [curve[int(share * len(curve))] for share in (0.45, 0.3, 0.62, 0.18, 0.75)]
-    free = (s for s in spots if all((np.abs(s - other) > (38, 14)).any() for other in taken))
-    return next(free, spots[0])
+def _free_spot(curve: Doubles, curves: list[Doubles], taken: list[Doubles]) -> Doubles:
+    """Where along a curve its label is clear of other labels and, if it can be, of other curves."""
+
+    def clashes(spot: Doubles) -> tuple[int, int]:
+        labels = [other for other in taken if (np.abs(spot - other) < (38, 14)).all()]
+        lines = [line for line in curves if (np.abs(spot - line) < (20, 9)).all(axis=1).any()]
+        return len(labels), len(lines)
+
+    shares = 0.45, 0.55, 0.35, 0.65, 0.25, 0.75, 0.17
+    spots: list[Doubles] = [curve[int(share * len(curve))] for share in shares]
+    return min(spots, key=clashes)
 
 
 def _arrow(curve: Doubles, path: Effect, colour: str) -> Markup:

@@ -104,4 +104,4 @@ def _by_chance(moments: Moments) -> Doubles:
         r *= np.sqrt(len(seen) / moments.count)
         np.fill_diagonal(r, 1)
         found.append(np.linalg.eigvalsh(r)[::-1])
-    return np.quantile(found, 0.95, axis=0)
+    return np.asarray(np.quantile(found, 0.95, axis=0))

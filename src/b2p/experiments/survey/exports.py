@@ -54,6 +54,9 @@ def read_export(
         as_text(rows.frame[role]) if role in rows.frame else pl.lit(None, pl.String).alias(role)
         for role in ("user", "condition")
     )
+    # Conditions that were typed may differ in case, and the first spelling stands for all.
+    typed = pl.col("condition").str.normalize("NFKC").str.to_lowercase()
+    rows.frame = rows.frame.with_columns(pl.col("condition").first().over(typed))
     empty = rows.frame.select(pl.all_horizontal(pl.col(role).is_null() for role in roles))
     rows.note(empty.to_series(), "with no answer", leave_out=True)
     _once_each(rows)

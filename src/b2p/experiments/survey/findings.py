@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from math import nan
 
+import numpy as np
+
 from b2p.experiments.survey.comparisons import Comparison, mean_of
 from b2p.experiments.survey.confirmatory import Confirmation
 from b2p.experiments.survey.exploratory import Exploration
@@ -35,7 +37,7 @@ class Findings:
 
     def means(self) -> dict[str, dict[str, Estimate]]:
         """Of each construct and behaviour: in each condition, or else for "everyone"."""
-        groups = self.sample.groups or {"everyone": slice(None)}
+        groups = self.sample.groups or {"everyone": np.ones(len(self.sample), np.bool_)}
         return {
             metric: {name: mean_of(values[group]) for name, group in groups.items()}
             for metric, values in (self.sample.scores() | self.sample.behaviour).items()

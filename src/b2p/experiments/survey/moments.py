@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from b2p.kernels.arrays import Doubles
+from b2p.kernels.arrays import Doubles, Mask
 from b2p.report.numbers import listing
 
 _MAX_STEPS, _TOLERANCE = 2000, 1e-7
@@ -29,12 +29,12 @@ class Moments:
         self.names, (self.count, self.width) = list(names), x.shape
         seen = np.isfinite(x)
         if (together := seen.T.astype(np.float64) @ seen).min() < 3:
-            one, other = np.unravel_index(together.argmin(), together.shape)
+            one, other = divmod(int(together.argmin()), self.width)
             raise Unfit(f"under 3 participants have both {names[one]} and {names[other]}")
         if not (spread := np.nanstd(x, axis=0)).all():
             raise Unfit(f"{names[spread.argmin()]} is constant among them")
         self._patterns, which = np.unique(seen, axis=0, return_inverse=True)
-        self._pattern, self._sizes = which.ravel(), np.bincount(which.ravel())
+        self._pattern, self._sizes = which.ravel(), np.bincount(which.ravel()).astype(np.float64)
         self.seen = seen
         z = np.nan_to_num((x - np.nanmean(x, axis=0)) / spread)
         mean, covariance = self._maximised(z)
@@ -65,8 +65,8 @@ class Moments:
         for rows in self._chunks():
             scores = u[rows][:, a] * u[rows][:, b] - halves[self._pattern[rows]]
             meat += scores.T @ scores
-        bread = np.linalg.inv(information(inverses, self._sizes) / _halved(self.width)[:, None])
-        return bread @ meat @ bread.T
+        slope = information(inverses, self._sizes) / _halved(self.width)[:, None]
+        return np.linalg.solve(slope, np.linalg.solve(slope, meat).T).astype(np.float64)
 
     def _maximised(self, z: Doubles) -> tuple[Doubles, Doubles]:
         """Expectation–maximisation. A row's expected residual is Σ K r, uncertain by Σ − Σ K Σ."""
@@ -100,8 +100,8 @@ class Moments:
         return np.where(self._both, np.linalg.inv(self._blocks(sigma)), 0.0)
 
     @cached_property
-    def _both(self) -> Doubles:
-        both: Doubles = self._patterns[:, :, None] & self._patterns[:, None, :]
+    def _both(self) -> Mask:
+        both: Mask = self._patterns[:, :, None] & self._patterns[:, None, :]
         return both
 
     def _each(self, inverses: Doubles, z: Doubles) -> Doubles:

@@ -11,7 +11,7 @@ from b2p.experiments.survey.result import SurveyAnalysis
 from b2p.experiments.survey.verdict import fixed, interval
 from b2p.report import charts
 from b2p.report.charts import Scale, Series
-from b2p.report.numbers import p_value
+from b2p.report.numbers import counted, p_value
 from b2p.report.parts import (
     Beside,
     Block,
@@ -145,7 +145,7 @@ def _reliability(found: Findings) -> list[Block]:
         Scale("Answers", percent=True),
         "After reversing, so that high is always more of the construct.",
     )
-    return [tables.reliability(found), Beside(chart, tables.statements(found))]
+    return [tables.reliability(found), tables.statements(found), chart]
 
 
 def _factors(found: Findings) -> list[Block]:
@@ -161,7 +161,7 @@ def _factors(found: Findings) -> list[Block]:
             list(lines),
             "Factor",
             Scale("Eigenvalue"),
-            f"Those above the grey line count: {explored.suggested_factors}. KMO is "
+            f"Above the grey line: {counted(explored.suggested_factors, 'factor')}. KMO is "
             f"{fixed(explored.kmo)}. Bartlett's test: {p_value(explored.bartlett_p_value)}.",
         )
         blocks.append(Beside(scree, tables.pattern(explored)))

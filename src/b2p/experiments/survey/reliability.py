@@ -51,6 +51,6 @@ def _covariance(x: Doubles, ids: list[str]) -> Doubles:
     try:
         moments = Moments(x, ids)
     except Unfit:  # A small pilot, most likely. Pairs of answers still give a figure.
-        pairwise = np.ma.cov(np.ma.masked_invalid(x), rowvar=False, bias=True)
-        return np.atleast_2d(np.ma.filled(pairwise, nan))
+        seen, centred = np.isfinite(x).astype(np.float64), np.nan_to_num(x - np.nanmean(x, axis=0))
+        return np.asarray(centred.T @ centred / np.where(seen.T @ seen, seen.T @ seen, nan))
     return moments.correlation * np.outer(moments.deviations, moments.deviations)

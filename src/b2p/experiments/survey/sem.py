@@ -75,7 +75,11 @@ class Model:
 
     def estimate(self, figures: Callable[[Matrices], Doubles]) -> tuple[Doubles, Doubles]:
         """Some figures of the solution, and their covariance by the delta method."""
-        slopes = np.atleast_2d(approx_fprime(self._theta, lambda t: figures(self._standardised(t))))
+
+        def at(theta: Doubles, /) -> Any:
+            return figures(self._standardised(theta))
+
+        slopes = np.atleast_2d(approx_fprime(self._theta, at))
         return figures(self.matrices), slopes @ self._covariance @ slopes.T
 
     @property
@@ -141,7 +145,8 @@ class Model:
         model, (a, b) = self._model, np.triu_indices(self.moments.width)
         x = np.array(self._x)
         delta = np.array([d[x[a], x[b]] for d in model.calc_sigma_grad(*model.calc_sigma()[1])])
-        weighted = delta @ information(np.linalg.inv(self.sigma)[None], np.ones(1))
+        inverse = np.linalg.inv(self.sigma).astype(np.float64)
+        weighted = delta @ information(inverse[None], np.ones(1))
         curvature = weighted @ delta.T
         sizes = np.sqrt(np.maximum(curvature.diagonal(), _FLAT))
         values, vectors = np.linalg.eigh(curvature / np.outer(sizes, sizes))
