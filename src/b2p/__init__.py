@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from b2p.evaluation.study import study
     from b2p.evaluation.tuning import tune
     from b2p.metrics.scoring import score_lists
-    from b2p.recommender import Recommender, fit, load
+    from b2p.recommender import Recommender, Request, RuleSet, fit, load
 
 __version__ = "0.1.0"
 __all__ = [
     "Dataset",
     "InputError",
     "Recommender",
+    "Request",
+    "RuleSet",
     "evaluate",
     "fit",
     "load",
@@ -41,6 +43,8 @@ _HOMES = {
     "Dataset": "data.dataset",
     "InputError": "errors",
     "Recommender": "recommender",
+    "Request": "recommender",
+    "RuleSet": "recommender",
     "evaluate": "evaluation",
     "fit": "recommender",
     "load": "recommender",

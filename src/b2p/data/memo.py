@@ -28,6 +28,13 @@ class Memo:
                 self.seconds = before + time.perf_counter() - began  # Inner calls count once.
             return cast(T, self._values[key])
 
+    def latest(self, key: Hashable, version: object, compute: Callable[[], T]) -> T:
+        """As a call, but of the versions under one key only the latest is kept."""
+        with self._lock:
+            if (kept := self._values.get(key)) is None or kept[0] != version:
+                kept = self._values[key] = version, compute()
+            return cast(T, kept[1])
+
     def without(self, key: Hashable) -> "Memo":
         memo = Memo()
         memo._values = {name: value for name, value in self._values.items() if name != key}

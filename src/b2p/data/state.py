@@ -219,12 +219,8 @@ class State:
         try:
             for item in items["item_id"]:
                 self.items.add(item)
-            catalogue = self.catalogue.described(items, overwrite)
-            if not catalogue.frame["genres"].equals(self._catalogue.frame["genres"]):
-                self._forget()
-            self._catalogue = catalogue
-            if self._tallies:  # They must at least grow with the catalogue.
-                self._changes.append((Histories.empty(0), Histories.empty(0)))
+            self._catalogue = self.catalogue.described(items, overwrite)
+            self._note(Histories.empty(0), Histories.empty(0))  # Tallies grow with the catalogue.
         finally:
             self.catch_up()
 

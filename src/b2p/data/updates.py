@@ -73,6 +73,8 @@ class Batch(NamedTuple):
         """Change the state, and say what was not taken as it came."""
         users, items, given, ratings = self.events
         notes = self.notes
+        if self.items is not None:
+            state.catalogue.check(self.items)
         if len(given):
             times, on_times = _times(given, state)
             notes += on_times

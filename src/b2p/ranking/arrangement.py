@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from b2p.data.histories import Histories
 from b2p.kernels.arranging import arrange
 from b2p.kernels.arrays import Indices
 from b2p.kernels.lanes import LANES
@@ -27,10 +26,9 @@ def ranked(scorer: Scorer, queries: Queries, k: int) -> Lists:
         lists = _arranged(scorer, queries, plan, length)
     else:
         lists = scorer.best(queries, length)
-    if plan.offset >= length:
-        return Lists(np.full_like(lists.items[:, :1], -1), *(a[:, :1] for a in lists[1:3]), ())
-    items, scores, sources = (a[:, plan.offset :] for a in lists[:3])
-    return Lists(items, scores, sources, lists.names, plan.offset + 1)
+    page = slice(min(plan.offset, length - 1), None)  # Past the end, it is one vacant place.
+    items = lists.items[:, page] if plan.offset < length else np.full((queries.size, 1), -1, "i4")
+    return Lists(items, lists.scores[:, page], lists.sources[:, page], lists.names, plan.offset + 1)
 
 
 def _arranged(scorer: Scorer, queries: Queries, plan: Arrangement, k: int) -> Lists:
@@ -38,9 +36,7 @@ def _arranged(scorer: Scorer, queries: Queries, plan: Arrangement, k: int) -> Li
     catalogue, shape = queries.state.catalogue, (queries.size, k)
     size, factors = len(catalogue), np.ones(len(catalogue))
     factors[list(plan.moves)] = list(plan.moves.values())
-    genres, width = Histories.empty(size).binary, 0
-    if plan.cap:
-        genres, width = catalogue.classes, len(catalogue.genres)
+    genres, width = plan.genres, int(plan.genres.columns.max(initial=-1)) + 1
     items, scores, sources = (np.empty(shape, kind) for kind in (np.int32, np.float32, np.uint8))
     codes, reach = {PINNED: 0, BOOSTED: 1}, max(factors.max(), 1)
     pins, waiting = _open_pins(queries, plan.pins), np.arange(queries.size, dtype=np.int32)

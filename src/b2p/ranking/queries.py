@@ -6,7 +6,7 @@ import numpy as np
 
 from b2p.data.histories import Histories
 from b2p.data.state import State
-from b2p.kernels.arrays import Indices, Longs, Mask
+from b2p.kernels.arrays import Indices, Longs, Mask, Sparse
 from b2p.kernels.lanes import LANES, blocks_for
 
 
@@ -16,6 +16,7 @@ class Arrangement(NamedTuple):
     pins: Indices  # These come first.
     moves: dict[int, float]  # Each of these items has its rank divided by its factor.
     cap: int  # the most items of one genre; 0 for any number
+    genres: Sparse  # items × the genres that are capped
     offset: int  # how many ranks the page skips
 
 

@@ -114,7 +114,7 @@ def _packed(value: Any, arrays: list[NDArray[Any]]) -> object:
 def _unpacked(value: Any, arrays: list[NDArray[Any]]) -> Any:
     match value:
         case {"frame": array}:
-            return pl.read_ipc(io.BytesIO(_unpacked(array, arrays)))
+            return pl.read_ipc(io.BytesIO(_unpacked(array, arrays))).rechunk()
         case {"array": int(position)}:
             return arrays[position]
         case {"type": tag, "fields": fields}:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NamedTuple, TypedDict
 
 import msgspec
 import numpy as np
@@ -11,10 +11,11 @@ from msgspec import Meta
 from b2p.data.catalogue import Catalogue
 from b2p.data.dataset import Instant
 from b2p.data.durations import YEAR
-from b2p.data.ids import Id, id_text
+from b2p.data.histories import Histories
+from b2p.data.ids import Id, Ids, id_text
 from b2p.data.state import State
 from b2p.errors import InputError, check_whole
-from b2p.kernels.arrays import Longs, Mask
+from b2p.kernels.arrays import Longs, Mask, Sparse, offsets_of
 from b2p.ranking.queries import Arrangement, Rules, item_bits
 from b2p.recommender.naming import AnyId, SomeIds, each, known_positions
 
@@ -66,7 +67,8 @@ class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
             given[name] = tuple(each(given[name]))
         if not isinstance(boost := given.get("boost", {}), Mapping):
             raise InputError("boost takes a dict of items and their factors")
-        return cls(**given | {"boost": {id_text(item): factor for item, factor in boost.items()}})
+        given["boost"] = {id_text(item): factor for item, factor in boost.items()}
+        return cls(**given)
 
     def resolved(self, state: State, at: int | None = None) -> Rules:
         """By position. Availability is judged `at` a time: by default, the clock's."""
@@ -74,8 +76,6 @@ class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
         items = _available(state, at)
         if self is NO_RULES and items is None:
             return _PLAIN
-        if self.max_per_genre or self.genres is not None or self.exclude_genres:
-            _need_genres(catalogue)
         for names, marks, wanted in (
             (self.allow, _with_id, True),
             (self.deny or None, _with_id, False),
@@ -94,7 +94,9 @@ class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
         pins = np.array([*dict.fromkeys(known_positions(catalogue.ids, self.pin))], np.int32)
         moves = {catalogue.ids.position(item): float(by) for item, by in self.boost.items()}
         moves.pop(-1, None)
-        return Arrangement(pins, moves, int(self.max_per_genre or 0), int(self.offset))
+        cap = int(self.max_per_genre or 0)
+        genres = _Genres.of(catalogue).of_items if cap else Histories.empty(len(catalogue)).binary
+        return Arrangement(pins, moves, cap, genres, int(self.offset))
 
 
 NO_RULES, _PLAIN = RuleSet(), Rules()
@@ -121,21 +123,36 @@ def _with_id(catalogue: Catalogue, ids: Iterable[object]) -> Mask:
     return items
 
 
+class _Genres(NamedTuple):
+    """The user's own genres, whatever their case. Topics found in the text are not among them."""
+
+    names: dict[str, int]
+    of_items: Sparse
+    members: Sparse
+
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> "_Genres":
+        def index() -> "_Genres":
+            pairs = catalogue.frame.select("genres").with_row_index().explode("genres").drop_nulls()
+            pairs = pairs.with_columns(pairs["genres"].str.to_lowercase()).unique().sort("index")
+            if pairs.is_empty():
+                raise InputError("rules on genres need genres, and no item has one (see --items)")
+            names, columns = Ids.encode(pairs["genres"])
+            lengths = np.bincount(pairs["index"], minlength=len(catalogue))
+            matrix = Sparse.ones(offsets_of(lengths), columns)
+            positions = {str(name): at for at, name in enumerate(names.listed)}
+            return cls(positions, matrix, matrix.transposed(len(names)))
+
+        return catalogue.derived(cls, index)
+
+
 def _with_genre(catalogue: Catalogue, names: Iterable[object]) -> Mask:
-    def index() -> dict[str, Longs]:
-        pairs = catalogue.frame.select("genres").with_row_index().explode("genres").drop_nulls()
-        members = pairs.group_by(pairs["genres"].str.to_lowercase()).agg("index")
-        return {name: np.array(items) for name, items in members.iter_rows()}
-
-    items, members = np.zeros(len(catalogue), np.bool_), catalogue.derived("by genre", index)
-    for name in {str(name).strip().lower() for name in names} & members.keys():
-        items[members[name]] = True
+    items, (known, _, members) = np.zeros(len(catalogue), np.bool_), _Genres.of(catalogue)
+    for name in {str(name).strip().lower() for name in names} & known.keys():
+        items[members.columns[members.offsets[known[name]] : members.offsets[known[name] + 1]]] = (
+            True
+        )
     return items
-
-
-def _need_genres(catalogue: Catalogue) -> None:
-    if not catalogue.derived("has genres", lambda: catalogue.frame["genres"].list.len().sum()):
-        raise InputError("rules on genres need genres, and no item has one (see --items)")
 
 
 def _available(state: State, at: int | None) -> Mask | None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -39,6 +40,8 @@ class Lift:
     until: int
     rows: Indices  # each item's row, or -1; the last entry stands for every newer item
     tables: tuple[Table, ...]
+    involved: Indices  # the items of its rows and columns
+    genres: pl.DataFrame  # theirs
 
     @classmethod
     def of(cls, state: State, until: int, leading: int, genres: bool) -> "Lift":
@@ -76,12 +79,26 @@ class Lift:
                 np.tile(rising, len(sources)),
             )
             tables += (SparseTable(Sparse(offsets, columns, lift[:, width:].flatten())),)
-        return cls(until, rows, tables)
+        involved = np.union1d(sources, targets)
+        return cls(until, rows, tables, involved, _genres_of(state, involved))
+
+    def holds(self, state: State, until: int) -> bool:
+        """Whether it is of this tick, and its items have the genres that they had."""
+        return until == self.until and self.genres.equals(_genres_of(state, self.involved))
 
     def change(self, state: State, removed: Histories, added: Histories) -> bool:
         """It stands unless a late event has altered what came before `until`."""
         old, new = (x.first[x.first < self.until] for x in (removed, added))
         return np.array_equal(np.sort(old), np.sort(new))
+
+
+def _genres_of(state: State, items: Indices) -> pl.DataFrame:
+    def pairs() -> pl.DataFrame:
+        rows, classes = catalogue.classes.scipy(len(catalogue.genres))[items].tocoo().coords
+        return pl.DataFrame({"row": rows, "genre": catalogue.genres.gather(classes)})
+
+    catalogue = state.catalogue
+    return catalogue.of_content.latest("genres of", items.tobytes(), pairs)
 
 
 def _recency(times: Longs, step: int) -> Floats:

@@ -100,7 +100,7 @@ class Mix(Scorer):
             return state.tally(
                 key,
                 lambda: Lift.of(state, until, self.leading, self.genres),
-                usable=lambda lift: lift.until == until,
+                usable=lambda lift: lift.holds(state, until),
             )
 
         return state.derived(("lift", self.fitted, self.leading, self.genres), current)
