@@ -67,6 +67,13 @@ def test_item_knn(data, k, shrink, counts):
     np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
+def test_a_minimum_similarity(data):
+    x = np.sign(counts_of(data))
+    s = cosine(x, 0)
+    found = scores_of(ItemKNN(shrink=0, min_similarity=0.31), data)
+    np.testing.assert_allclose(found, summed(x, s * (s >= 0.31)), rtol=1e-5)
+
+
 def test_hybrid_knn(data):
     x, v = np.sign(counts_of(data)), data.catalogue.classes.scipy(4).toarray()
     expected = summed(x, cosine(np.vstack([x, 1.5 * v.T]), 2), 6)

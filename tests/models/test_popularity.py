@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 
 import b2p
 from b2p.models import Popularity, StratumPopularity, Trending, TwoP
@@ -118,3 +119,63 @@ def test_times_are_needed(model):
         b2p.fit(b2p.Dataset.from_frame(events), model)
     with pytest.raises(b2p.InputError, match=f"{model.name} needs a time column"):
         b2p.fit(b2p.Dataset.from_frame(events.select(pl.exclude("timestamp"))), model)
+
+
+@given(seeds, st.sampled_from([None, "30h", 2]))
+def test_popularity_in_every_form_and_period(seed, period):
+    rows, data = made(seed)
+    since = {None: START, "30h": NOW - timedelta(hours=30), 2: NOW - 2 * STEP}[period]
+    pairs = [(u, i) for u, i, t in rows if t >= since]
+    counts = vector(pairs, data)
+    ranks = np.zeros(len(counts))
+    ranks[counts > 0] = rankdata(counts[counts > 0], "min")
+    forms = {
+        "count": counts,
+        "probability": counts / len({u for u, _ in pairs}),
+        "rank": ranks,
+        "quantile": np.maximum(ranks - 1, 0) / (ranks.max() - 1),
+    }
+    for form, expected in forms.items():
+        found = all_scores(Popularity(score=form, period=period).fit(data), data)[0]
+        np.testing.assert_allclose(found, expected, atol=1e-6)
+        np.testing.assert_array_equal(found != 0, counts > 0)  # Quantile 0 is still evidence.
+
+
+def test_a_period_needs_times():
+    data = b2p.Dataset.from_frame(random_log(0)[0].drop("timestamp"))
+    with pytest.raises(b2p.InputError, match="a period of popularity needs a time column"):
+        b2p.fit(data, Popularity(period="7d"))
+
+
+@given(seeds)
+def test_hacker_news_and_reddit(seed):
+    events, _ = random_log(seed, users=40, items=12, events=120)
+    dates = {"i1": START - timedelta(days=2), "i2": NOW + STEP, "unseen": START, "due": NOW + STEP}
+    items = pl.DataFrame({"item_id": dates.keys(), "published": dates.values()})
+    data = b2p.Dataset.from_frame(events, items, horizon=STEP, now=NOW)
+    first = dict(events.group_by("item_id").agg(pl.col("timestamp").min()).rows())
+    published = first | {item: date for item, date in dates.items() if date < NOW}
+    ids = data.catalogue.ids.values
+    seconds = np.array([published[i].timestamp() if i in published else np.nan for i in ids])
+    votes = vector(events.select("user_id", "item_id").rows(), data)
+    hours = (NOW.timestamp() - seconds) / 3600
+    for formula, expected in {
+        "hacker-news": np.maximum(votes - 1, 0) ** 0.8 / (hours + 2) ** 1.8,
+        "reddit": np.log10(np.maximum(votes, 1)) + (seconds - np.nanmax(seconds)) / 45_000,
+    }.items():
+        found = all_scores(Trending(formula=formula).fit(data), data)[0]
+        np.testing.assert_allclose(found, np.nan_to_num(expected), rtol=1e-5, atol=1e-9)
+
+
+def test_reddit_tells_one_vote_in_a_thousand_and_keeps_a_score_of_zero():
+    votes = [(n, item, 0) for item, count in (("a", 1000), ("b", 1001)) for n in range(count)]
+    data = b2p.Dataset.from_frame(events_of(*votes, (0, "old", -9), (0, "newest", 0.1)))
+    lists = b2p.fit(data, Trending(formula="reddit")).recommend("new")
+    assert lists["item_id"].to_list() == ["b", "a", "newest", "old"]
+    assert lists["score"][0] > lists["score"][1]
+    assert set(lists["source"]) == {"trending"}
+
+
+def test_only_the_exponential_formula_takes_a_half_life():
+    with pytest.raises(b2p.InputError, match="reddit formula has no half_life"):
+        Trending(formula="reddit", half_life="6h")

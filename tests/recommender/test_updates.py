@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import b2p
-from b2p.models import MODELS
+from b2p.models import MODELS, Popularity, Trending
 from b2p.recommender import Recommender
 from b2p.recommender.model_file import Fitted
 from tests.logs import START, events_of, random_log
@@ -37,12 +37,14 @@ def fresh(fitted):
 def fitted(request):
     if request.param == "mult-vae":
         pytest.importorskip("torch", reason="the torch extra is not installed")
-    return fit(request.param)
+    described = ITEMS.filter(pl.col("item_id") < "i5") if request.param == "content" else None
+    return fit(request.param, items=described)
 
 
 def assert_same_lists(one, other):
     assert_frame_equal(one.recommend(k=10), other.recommend(k=10), rel_tol=1e-4, abs_tol=1e-5)
     assert one.recommend_for() == other.recommend_for()
+    assert_frame_equal(one.predict(EVENTS), other.predict(EVENTS), rel_tol=1e-4)
 
 
 @settings(max_examples=5)
@@ -60,9 +62,20 @@ def test_batching_and_order_do_not_matter(fitted, seed):
     assert_same_lists(pieces, whole)
 
 
-@pytest.mark.parametrize("name", ["popularity", "trending", "stratum-popularity", "2p"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["popularity", "trending", "stratum-popularity", "2p", "bias", "user-knn"],
+        Popularity(score="probability"),
+        Popularity(score="probability", period="3d"),
+        Popularity(score="quantile", period=0.3),
+        Trending(formula="hacker-news"),
+        Trending(formula="reddit"),
+    ],
+    ids=str,
+)
 @pytest.mark.parametrize("min_rating", [None, 3])
-def test_popularity_models_equal_a_refit(name, min_rating):
+def test_models_with_no_weights_equal_a_refit(name, min_rating):
     updated = fit(name, min_rating=min_rating)
     for batch in NEW.iter_slices(50):
         updated.recommend_for()
@@ -82,7 +95,7 @@ def test_the_next_list_reflects_an_event(fitted):
 
 def test_a_new_item_with_a_few_events_is_listed(fitted):
     live = fresh(fitted)
-    live.update(events_of(*[(f"fan{n}", "premiere", 7.1) for n in range(40)]))
+    live.update(events_of(*[(f"fan{n}", "premiere", 7.1, 5.0) for n in range(40)]))
     assert "premiere" in live.recommend_for(k=3)
 
 
@@ -171,7 +184,7 @@ def test_a_model_without_times_takes_events_with_them():
     assert live.recommend_for(k=1) == fit("popularity", EVENTS).recommend_for(k=1)
 
 
-@pytest.mark.parametrize("name", ["auto", "b2p"])
+@pytest.mark.parametrize("name", ["auto", "b2p", "user-knn"])
 def test_threads_update_and_read_at_once(name):
     live, serial, done = fit(name), fit(name), threading.Event()
 

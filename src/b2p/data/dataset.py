@@ -16,7 +16,8 @@ from b2p.data.histories import Histories
 from b2p.data.horizon import choose_horizon
 from b2p.data.ids import Ids, id_order, like
 from b2p.data.memo import Memo
-from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events, read_items
+from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events
+from b2p.data.reading.items import read_catalogue
 from b2p.data.state import Clock, State, extremes, popular_first
 from b2p.data.summary import Summary, remarks
 from b2p.errors import InputError
@@ -60,7 +61,7 @@ class Dataset:
 
         Args:
             events: One row per interaction: user, item, and optionally time and rating.
-            items: One row per item, with its title and genres.
+            items: One row per item, with any of its title, genres, description, tags and vector.
             horizon: The length of a step, such as "24h". By default, chosen from the log's pace.
             now: The moment to fit for; later events are left out. By default, just after the last.
             min_rating: Lower ratings keep an item out of a user's lists, but show no interest.
@@ -81,7 +82,7 @@ class Dataset:
 
         found, item_rows = Ids.encode(frame["item_id"])
         seen = found.values
-        described = read_items(items, **options) if items is not None else None
+        described, on_items = (None, ()) if items is None else read_catalogue(items, **options)
         if described is None and log.items is not None:
             described = log.items.filter(found.find(log.items["item_id"]) >= 0)
         catalogue, matched = _catalogue(seen, described)
@@ -93,7 +94,7 @@ class Dataset:
         users, user_rows = Ids.encode(frame["user_id"])
         arrays = EventArrays.of(frame, user_rows, item_rows)
         data = cls._arranged(arrays, users, catalogue, moment, step)
-        return replace(data, min_rating=min_rating, notes=notes)
+        return replace(data, min_rating=min_rating, notes=notes + on_items + _on_topics(data))
 
     from_frame = read
 
@@ -103,7 +104,7 @@ class Dataset:
         order = id_order(state.users.values)
         parts = state.anonymous.as_events(), state.histories_of(order).as_events()
         parts[0].users[:] = -1
-        events = EventArrays(*map(np.concatenate, zip(*parts, strict=True)))
+        events = EventArrays._make(np.concatenate(column) for column in zip(*parts, strict=True))
         users, catalogue = Ids(state.users.values.gather(order)), Catalogue(state.catalogue.frame)
         data = cls._arranged(events, users, catalogue, state.now, state.horizon)
         return replace(data, min_rating=state.min_rating)
@@ -130,7 +131,7 @@ class Dataset:
         )
         order = popular_first(catalogue, recent, ever)
         events = events._replace(items=inverse(order).take(events.items))
-        catalogue = Catalogue(catalogue.frame[order])
+        catalogue = Catalogue(catalogue.frame[order]).with_topics()
         return cls(events, users, catalogue, now, step, chose_horizon=horizon is None)
 
     def select(self, rows: Mask, *, now: int | None = None, horizon: int | None = None) -> Self:
@@ -211,6 +212,17 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({self.size})"
+
+
+def _on_topics(data: Dataset) -> tuple[Note, ...]:
+    catalogue = data.catalogue
+    if not len(catalogue.topics):
+        return ()
+    reason = (
+        f"give an item text but no genres, so {len(catalogue.topics)} common words and tags "
+        "stand in for genres"
+    )
+    return (Note(int((catalogue.frame["topics"].list.len() > 0).sum()), reason, left_out=False),)
 
 
 def _check_min_rating(frame: pl.DataFrame, min_rating: float) -> None:

@@ -16,13 +16,18 @@ _LEAST = np.finfo(np.float32).smallest_subnormal
 
 
 class Similarity(NamedTuple):
-    """s(i, j) = (left @ right)[i, j] / (a[i] · b[j] + shrink), with nothing negative"""
+    """s(i, j) = (left @ right)[i, j] / (a[i] · b[j] + shrink), with nothing negative
+
+    It is zero where the product is below `support`, or s below `floor`.
+    """
 
     left: Sparse  # items × features
     right: Sparse  # features × items
     a: Doubles
     b: Doubles
     shrink: float
+    support: float = 0.0
+    floor: float = 0.0
 
 
 def nearest(similarity: Similarity, k: int) -> Sparse:
@@ -41,7 +46,8 @@ def nearest(similarity: Similarity, k: int) -> Sparse:
 
 @inlined
 def _similarity(s: Similarity, sums: Doubles, i: int, j: int) -> np.float32:
-    return np.float32(sums[j] / (s.a[i] * s.b[j] + s.shrink))
+    value = np.float32(sums[j] / (s.a[i] * s.b[j] + s.shrink))
+    return value if (sums[j] >= s.support) & (value >= np.float32(s.floor)) else np.float32(0)
 
 
 @inlined

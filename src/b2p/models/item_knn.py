@@ -8,18 +8,21 @@ from b2p.data.dataset import Dataset
 from b2p.kernels.arrays import Sparse
 from b2p.kernels.neighbours import Similarity
 from b2p.models.neighbourhood import Neighbourhood
+from b2p.models.rating_knn import (
+    RankBy,
+    limits_of,
+    min_neighbours_setting,
+    min_similarity_setting,
+    rank_by_setting,
+    with_ratings,
+)
 from b2p.models.settings import Range, setting
+from b2p.ranking.scorer import Scorer
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemKNN(Neighbourhood):
-    """s(i, j) = x_i · x_j / (‖x_i‖ ‖x_j‖ + shrink)
-
-    x_i is item i's column of X. Each item keeps its most similar neighbours, and a user's scores
-    are the sum over their history.
-    """
-
-    name = "item-knn"
+class ShrunkCosine(Neighbourhood):
+    """s(i, j) = x_i · x_j / (‖x_i‖ ‖x_j‖ + shrink)"""
 
     shrink: float = setting(
         20.0,
@@ -31,12 +34,13 @@ class ItemKNN(Neighbourhood):
         "Compare items by how many events each user had with them, not only by who had any.",
         tune=(False, True),
     )
+    min_similarity: float = min_similarity_setting()
 
     def similarity(self, data: Dataset) -> Similarity:
         x, items = self._features(data), len(data.catalogue)
         xt = x.transposed(items)
         norms = np.sqrt(np.bincount(x.columns, np.square(x.values, dtype=np.float64), items))
-        return Similarity(xt, x, norms, norms, self.shrink)
+        return Similarity(xt, x, norms, norms, self.shrink, floor=self.min_similarity)
 
     def _features(self, data: Dataset) -> Sparse:
         """A column for each item."""
@@ -45,7 +49,28 @@ class ItemKNN(Neighbourhood):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HybridKNN(ItemKNN):
+class ItemKNN(ShrunkCosine):
+    """s(i, j) = x_i · x_j / (‖x_i‖ ‖x_j‖ + shrink)
+
+    x_i is item i's column of X. Each item keeps its most similar neighbours, and a user's scores
+    are the sum over their history. Ratings are predicted from the most similar items that the user
+    rated, with s taken over ratings less each item's mean m:
+
+        r(u, i) = m_i + Σ_j s(i, j) (r_uj − m_j) / Σ_j s(i, j)
+    """
+
+    name = "item-knn"
+
+    min_neighbours: int = min_neighbours_setting()
+    rank_by: RankBy = rank_by_setting()
+
+    def fit(self, data: Dataset) -> Scorer:
+        limits = limits_of(self.neighbours, self.min_neighbours, self.min_similarity, self.shrink)
+        return with_ratings(data, super().fit(data), self.name, limits, self.rank_by)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HybridKNN(ShrunkCosine):
     """s(i, j) = z_i · z_j / (‖z_i‖ ‖z_j‖ + shrink),  z_i = [x_i, w v_i]
 
     item-knn on each item's users stacked with its classes, so an item with no events has

@@ -7,10 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from b2p.data.state import State
-from b2p.kernels.arrays import Sparse
+from b2p.kernels.arrays import Mask, Sparse
 from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
 from b2p.ranking.tables import DenseTable
+
+_NEXT_TO_ZERO = 1e-30
+
+
+def as_evidence(scores: NDArray[Any], known: Mask) -> NDArray[Any]:
+    """Zero, which means no evidence, where a score is not `known`, and nowhere else."""
+    return np.where(known, np.where(scores == 0, _NEXT_TO_ZERO, scores), 0)
 
 
 class ItemVector(Scorer):

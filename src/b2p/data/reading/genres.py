@@ -1,4 +1,4 @@
-"""Genres, from the ways that a list is written into one cell."""
+"""Genres and tags, from the ways that a list is written into one cell."""
 
 import polars as pl
 
@@ -13,6 +13,14 @@ def split_genres(cells: pl.Series, *, listed: bool) -> pl.Series:
     genre = pl.element().str.strip_chars().str.normalize("NFC")
     genres = text.str.split("|").list.eval(genre.filter(~genre.is_in(_NO_GENRE)))
     return genres.list.unique(maintain_order=True)
+
+
+def split_tags(cells: pl.Series) -> pl.Series:
+    """Each item's tags from its cells, as often as they were given; null if it has none."""
+    text = cells.list.eval(_printed_list_as_bars(pl.element())).list.join("|")
+    tag = pl.element().str.strip_chars().str.normalize("NFC")
+    tags = text.str.extract_all("[^|,;]+").list.eval(tag.filter(~tag.is_in(_NO_GENRE)))
+    return pl.select(pl.when(tags.list.len() > 0).then(tags)).to_series()
 
 
 def _printed_list_as_bars(cell: pl.Expr) -> pl.Expr:

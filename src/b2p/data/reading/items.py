@@ -1,63 +1,119 @@
 """A catalogue: one row for each item."""
 
+import logging
 from typing import Unpack
 
 import polars as pl
 
-from b2p.data.reading.cells import as_text
+from b2p.data.reading.cells import as_text, to_numbers
 from b2p.data.reading.columns import fill_by_position, find_columns, free_columns, require
 from b2p.data.reading.dates import is_date
-from b2p.data.reading.genres import split_genres
+from b2p.data.reading.genres import split_genres, split_tags
 from b2p.data.reading.options import ReadOptions
-from b2p.data.reading.rows import Rows
+from b2p.data.reading.rows import Note, Rows
 from b2p.data.reading.sources import Source, open_tables
 from b2p.data.reading.spellings import name_key
 from b2p.data.reading.table import Table
 from b2p.data.reading.times import parse_times
+from b2p.data.reading.vectors import numbered_columns, parse_component, parse_vectors
 from b2p.errors import InputError
 
 _WINDOW = ("available_from", "available_until")
-_ROLES = ("item", "id", "title", "genres", "published", *_WINDOW)
+# In this order, since `description` may also be a title, and `tags` genres.
+_ROLES = ("item", "id", "title", "description", "tags", "genres", "vector", "published", *_WINDOW)
 # Beside an `id`, such a column holds names.
 _NAMED_THINGS = ("movie", "film", "book", "song", "track", "show", "product", "artist", "game")
 
 
 def read_items(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
-    """item_id, title, genres, `published` if the source has such a date, and its other columns."""
+    """`read_catalogue`, with its notes sent to the log."""
+    items, notes = read_catalogue(source, **options)
+    for note in notes:
+        logging.getLogger("b2p").info("Left out the rows that %s: %d.", note.reason, note.rows)
+    return items
+
+
+def read_catalogue(
+    source: Source, **options: Unpack[ReadOptions]
+) -> tuple[pl.DataFrame, tuple[Note, ...]]:
+    """item_id, title, genres and the source's other columns; and which rows were left out.
+
+    Of the others, description, tags, vector and the dates come parsed, under those names.
+    """
     if options.get("user_col") and str(options.get("item_col")).isdecimal():
         options["item_col"] = None  # Beside a user's, that position is one in the events file.
-    tables = open_tables(source, _ROLES, options)
+    tables = list(open_tables(source, _ROLES, options))
+    _require_named(tables, options)
     rows = Rows.stack((table, _columns(table, options)) for table in tables)
-    rows.frame = rows.frame.drop_nulls("item")
+    rows.note(rows.frame["item"].is_null(), "describe an item with no id", leave_out=True)
     if rows.frame.is_empty():
         raise InputError(f"{rows.name} has a header but no items")
-    if rows.columns[0].get("genres", "").endswith(":token_seq"):  # RecBole's lists have spaces.
-        rows.parse("genres", lambda column: as_text(column).str.replace_all(" ", "|"))
+    for role in ("genres", "tags"):
+        if rows.columns[0].get(role, "").endswith(":token_seq"):  # RecBole's lists have spaces.
+            rows.parse(role, lambda column: as_text(column).str.replace_all(" ", "|"))
+    _read_vectors(rows)
     if "published" in rows.frame:
         rows.parse("published", lambda column: _published(column, options.get("date_order")))
     for edge in _WINDOW:
         if edge in rows.frame:
             rows.parse(edge, lambda column: parse_times(column, options.get("date_order")))
-    return merge_items(rows.values())
+    return merge_items(rows.values()), tuple(rows.notes)
 
 
 def merge_items(rows: pl.DataFrame) -> pl.DataFrame:
-    """One row for each `item`, with all of its genres and the first value of everything else."""
+    """One row for each `item`, with all of its genres and tags and the first of everything else."""
     listed = "genres" in rows and rows["genres"].dtype.is_nested()
     blank = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
     rows = rows.with_columns(
+        *(as_text(rows[name]) for name in ("description", "tags") if name in rows),
         title=as_text(rows.get_column("title", default=blank)),
         genres=as_text(rows.get_column("genres", default=blank)),
     )
     items = rows.group_by("item", maintain_order=True).agg(
-        pl.exclude("genres").drop_nulls().first(),
+        pl.exclude("genres", "tags").drop_nulls().first(),
         pl.col("genres").drop_nulls().unique(maintain_order=True),
+        pl.col("^tags$").drop_nulls(),
     )
+    if "tags" in items:
+        items = items.with_columns(tags=split_tags(items["tags"]))
+    items = items.with_columns(pl.col("^(title|description)$").str.normalize("NFC"))
+    if "description" in items and not items["title"].count():  # as in a shop's invoice lines
+        items = items.with_columns(title="description")
     return items.select(
-        item_id="item",
-        title=pl.col("title").str.normalize("NFC"),
-        genres=split_genres(items["genres"], listed=listed),
+        item_id="item", title="title", genres=split_genres(items["genres"], listed=listed)
     ).hstack(items.drop("item", "title", "genres"))
+
+
+def _read_vectors(rows: Rows) -> None:
+    if "vector" in rows.frame:
+        rows.parse("vector", parse_vectors)
+        return
+    parts = numbered_columns(rows.frame.columns)
+    if parts and all(_has_numbers(rows.frame[part]) for part in parts):
+        for part in parts:
+            rows.parse(part, parse_component)
+        vectors = pl.when(pl.any_horizontal(pl.col(parts).is_not_null())).then(
+            pl.concat_list(parts)
+        )
+        rows.frame = rows.frame.with_columns(vector=vectors).drop(parts)
+        rows.parse("vector", parse_vectors)
+
+
+def _has_numbers(column: pl.Series) -> bool:
+    return 2 * to_numbers(column.drop_nulls().head(100)).count() > min(column.count(), 100)
+
+
+def _require_named(tables: list[Table], options: ReadOptions) -> None:
+    """One of the files must have a column that the user names. A file of tags need not."""
+    for role in ("title", "genres", "description", "tags"):
+        refusals = []
+        for table in tables:
+            try:
+                find_columns(table, (role,), options, strict=(role,))
+            except InputError as refusal:
+                refusals.append(refusal)
+        if refusals and len(refusals) == len(tables):
+            raise refusals[0]
 
 
 def _published(column: pl.Series, date_order: str | None) -> pl.Series:
@@ -67,7 +123,11 @@ def _published(column: pl.Series, date_order: str | None) -> pl.Series:
 
 
 def _columns(table: Table, options: ReadOptions) -> dict[str, str]:
-    found = find_columns(table, _ROLES, options, strict=("title", "genres"))
+    found = find_columns(table, _ROLES, options)
+    if name_key(found.get("title", "")) == "description" and not options.get("title_col"):
+        found.setdefault("description", found["title"])
+        if found["description"] == found["title"]:
+            del found["title"]
     if plain_id := found.pop("id", None):
         if "title" not in found and name_key(found.get("item", "")) in _NAMED_THINGS:
             found["title"] = found.pop("item")
@@ -79,5 +139,5 @@ def _columns(table: Table, options: ReadOptions) -> dict[str, str]:
             found.setdefault("published", column)
         elif not values[0].isdecimal() and (len(table.columns) == 3 or "|" in "".join(values)):
             found.setdefault("genres", column)
-    taken = {*found.values(), *found, "title", "genres", "published", "item_id", "user"}
+    taken = {*found.values(), *found, *_ROLES[2:], "topics", "item_id", "user"}
     return found | {column: column for column in table.columns if column not in taken}

@@ -36,6 +36,12 @@ SPELLINGS = {
         *["productname", "moviename", "name", "headline", "description"],
     ],
     "genres": ["genres", "genre", "categories", "category", "categoryid", "class", "tags"],
+    "description": [
+        *["description", "itemdescription", "productdescription", "longdescription", "desc"],
+        *["overview", "synopsis", "summary", "plot", "abstract", "body", "text"],
+    ],
+    "tags": ["tags", "tag", "keywords", "keyword"],
+    "vector": ["vector", "embedding", "embeddings"],
     "published": [
         *["published", "publishedat", "publisheddate", "publishdate", "publicationdate"],
         *["publishtime", "pubdate", "released", "releasedat", "releasedate", "createdatts"],
