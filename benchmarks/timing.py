@@ -88,7 +88,7 @@ class Trial:
                 env=VARIABLES,
                 stdout=subprocess.PIPE,
                 stderr=stream,
-                start_new_session=True,  # So that its workers can be stopped with it.
+                process_group=0,  # So that its workers can be stopped with it.
             ) as process,
         ):
             try:
