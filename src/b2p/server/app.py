@@ -110,7 +110,9 @@ class _Desk:
         except StoreError:  # The cause is in the server's own log; it names hosts and paths.
             return 503, Problem("the database cannot be used just now; try again")
         except Exception as error:
-            logging.getLogger("b2p").error("%s failed: %r", operation.name, error, exc_info=True)
+            logging.getLogger("b2p.server").error(
+                "%s failed: %r", operation.name, error, exc_info=True
+            )
             return 500, Problem("the server failed; its log says how")
 
     async def _read(self, headers: Headers, receive: Receive, content: bytearray) -> None:

@@ -120,19 +120,23 @@ def event_record(latest: int, event: Event) -> Record:
     )
 
 
-def item_record(change: ItemChange, item: object) -> Record:
+def item_record(change: ItemChange, item: object, vector_size: int) -> Record:
     if item is None:
         raise invalid("item_id", "is missing")
     item = stored_id(item, "item_id")
     if change.item_id is not None and id_text(change.item_id) != item:
         raise invalid("item_id", "differs from the one in the path")
     said: dict[str, Any] = {}
-    if change.title and change.title.strip():
-        said["title"] = change.title
-    if change.genres:
-        said["genres"] = (
-            change.genres.split("|") if isinstance(change.genres, str) else change.genres
-        )
+    for name, text in (("title", change.title), ("description", change.description)):
+        if text and text.strip():
+            said[name] = text
+    for name, names in (("genres", change.genres), ("tags", change.tags)):
+        if names:
+            said[name] = names.split("|") if isinstance(names, str) else names
+    if change.vector:
+        if vector_size and len(change.vector) != vector_size:
+            raise invalid("vector", f"must have {vector_size} numbers, as the model's have")
+        said["vector"] = change.vector
     for name in ("published", *_OPEN):
         value = getattr(change, name)
         if value is not msgspec.UNSET and (value is not None or name in _OPEN):

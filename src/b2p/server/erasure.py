@@ -40,7 +40,7 @@ def forget(model: Path, users: Sequence[str], location: str | None) -> str | Non
             recommender.save(model)
             remove_drafts(model.resolve())
         if recommender.marks.get("logs"):
-            logging.getLogger("b2p").warning(
+            logging.getLogger("b2p.server").warning(
                 "%s includes a server's log. To erase them there too, give it with --db.", model
             )
         return None

@@ -1,9 +1,11 @@
 """Keep a recommender level with the log."""
 
+import logging
 from datetime import datetime
 from typing import Any
 
 from b2p.data.durations import to_datetime
+from b2p.errors import InputError
 from b2p.recommender import Recommender
 from b2p.store.marks import included, with_position
 from b2p.store.records import Kind, Record, Stretch, events_frame, merged_items
@@ -25,6 +27,10 @@ class Follower:
         """How many users and items the recommender knows."""
         state = self.recommender._state
         return len(state.users), len(state.items)
+
+    @property
+    def vector_size(self) -> int:
+        return self.recommender._state.catalogue.vector_size
 
     def catch_up(self, end: int | None = None) -> None:
         for stretch in self._store.read(self.position, end):
@@ -50,11 +56,26 @@ class Follower:
             users = self._store.digests.among(self.recommender._state.users.values, erased)
             if self.recommender.forget(users):
                 self.last_erasure = stretch.of(Kind.ERASURE)[-1].position
-        events, items = stretch.of(Kind.EVENT), merged_items(stretch.of(Kind.ITEM))
-        if events or items:
+        if events := stretch.of(Kind.EVENT):
             rows = events_frame(events) if len(events) > _FEW else [*map(_row, events)]
-            self.recommender.update(rows, items or None)
+            self.recommender.update(rows)
+        if items := merged_items(stretch.of(Kind.ITEM)):
+            self._describe(items)
         self.position = stretch.end
+
+    def _describe(self, items: list[dict[str, Any]]) -> None:
+        """What suited the model of its day, such as a vector's size, must not stop a later one."""
+        try:
+            self.recommender.update(items=items)
+        except InputError as error:
+            if any("vector" in item for item in items):
+                self._describe([{k: v for k, v in i.items() if k != "vector"} for i in items])
+                logging.getLogger("b2p.server").warning("Left out vectors in the log: %s", error)
+            elif len(items) > 1:
+                for item in items:
+                    self._describe([item])
+            else:
+                logging.getLogger("b2p.server").warning("Left out a change to an item: %s", error)
 
 
 def _row(event: Record) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _GATHER_SECONDS = 0.01
 _POLL_SECONDS = 0.05  # between looks at what other replicas wrote
 _GROUP = 20_000  # records
 
-_log = logging.getLogger("b2p")
+_log = logging.getLogger("b2p.server")
 
 
 class _Write(NamedTuple):

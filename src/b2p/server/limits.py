@@ -11,9 +11,11 @@ K = 1_000
 OFFSET = 10_000
 HISTORY = 1_000
 RULE_ITEMS = 10_000  # in each rule
-GENRES = 100
+GENRES = 100  # and as many tags
 ID_LENGTH = 256
 TITLE_LENGTH = 1_000
+DESCRIPTION_LENGTH = 20_000
+VECTOR = 8_192
 FUTURE_SECONDS = 600  # An event's time moves "now" for everyone, so a wrong clock must not get far.
 
 # Past these the answer is 503.

@@ -10,6 +10,8 @@ from b2p.recommender import Entry
 from b2p.server import limits
 
 _Text = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
+_Names = Annotated[list[_Text], Meta(max_length=limits.GENRES)] | _Text  # or as a|b
+_Finite = Annotated[float, Meta(gt=-1e29, lt=1e29)]
 GivenId = _Text | int | float
 Moment = Annotated[
     int | float | str,
@@ -59,7 +61,7 @@ class Event(Struct, forbid_unknown_fields=True, gc=False):
     user_id: Annotated[GivenId | None, Meta(description="With null, it counts toward popularity.")]
     item_id: GivenId
     timestamp: Moment | None = None
-    rating: Annotated[float, Meta(gt=-1e29, lt=1e29)] | None = None
+    rating: _Finite | None = None
     event_id: Annotated[
         GivenId | None, Meta(description="Events with the same one count once, so retry freely.")
     ] = None
@@ -70,7 +72,10 @@ class ItemChange(Strict, kw_only=True):
 
     item_id: GivenId | None = None
     title: Annotated[str, Meta(max_length=limits.TITLE_LENGTH)] | None = None
-    genres: Annotated[list[_Text], Meta(max_length=limits.GENRES)] | _Text | None = None
+    genres: _Names | None = None
+    description: Annotated[str, Meta(max_length=limits.DESCRIPTION_LENGTH)] | None = None
+    tags: _Names | None = None
+    vector: Annotated[list[_Finite], Meta(min_length=1, max_length=limits.VECTOR)] | None = None
     published: Moment | None = None
     available_from: Moment | UnsetType | None = UNSET
     available_until: Moment | UnsetType | None = UNSET

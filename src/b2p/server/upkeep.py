@@ -18,7 +18,7 @@ _LOOK_SECONDS = 0.25
 _RETRY_SECONDS = 5  # after a file could not be rewritten
 _REST_SECONDS = 600  # No scheduled refit comes sooner after the start, or after another attempt.
 
-_log = logging.getLogger("b2p")
+_log = logging.getLogger("b2p.server")
 
 
 class Upkeep:

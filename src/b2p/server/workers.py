@@ -23,7 +23,7 @@ from b2p.text import printable
 _MODULES = ("starlette", "uvicorn", "httptools", "sqlalchemy", "prometheus_client", "swagger_ui")
 _RESTART_SECONDS = 1
 
-_log = logging.getLogger("b2p")
+_log = logging.getLogger("b2p.server")
 
 
 def serve(settings: Settings) -> None:
@@ -148,8 +148,7 @@ def _work(
     from b2p.server.worker import work
 
     (notes := logging.StreamHandler()).setFormatter(_Notes())
-    _log.addHandler(notes)
-    _log.setLevel(logging.INFO)
+    logging.getLogger("b2p").addHandler(notes)
     with _until_stopped(), suppress(BrokenPipeError):
         try:
             work(settings, listener, memory, number, telling.send)

@@ -54,7 +54,7 @@ class _SQLite:
             url, hide_parameters=True, connect_args={"timeout": PATIENCE}
         )
         sa.event.listen(self.engine, "connect", self._prepare)
-        self.gather = sa.func.json_group_array(sa.func.json_array(*log.c))
+        self.gather: sa.ColumnElement[str] = sa.func.json_group_array(sa.func.json_array(*log.c))
         rows = sa.func.json_each(sa.bindparam("rows")).table_valued(sa.column("value", sa.JSON))
         insert = sqlite.insert(log).from_select(list(log.c), _columns(rows))
         self.insert: sa.Insert = insert.on_conflict_do_nothing()
@@ -104,7 +104,9 @@ class _Postgres:
             },
         )
         sa.event.listen(self.engine, "connect", self._prepare)
-        self.gather = sa.cast(sa.func.json_agg(sa.func.json_build_array(*log.c)), sa.Text)
+        self.gather: sa.ColumnElement[str] = sa.cast(
+            sa.func.json_agg(sa.func.json_build_array(*log.c)), sa.Text
+        )
         array = sa.cast(sa.bindparam("rows", type_=sa.Text), postgresql.JSONB)
         rows = sa.func.jsonb_array_elements(array).table_valued(sa.column("value", sa.JSON))
         insert = postgresql.insert(log).from_select(list(log.c), _columns(rows))

@@ -9,7 +9,7 @@ import msgspec
 from b2p.errors import InputError
 from b2p.recommender import Request
 from b2p.server import limits
-from b2p.server.checking import check_request, each, request_of
+from b2p.server.checking import check_request, each, request_of, stored_id
 from b2p.server.limits import Refusal, invalid
 from b2p.server.messages import (
     Listing,
@@ -68,15 +68,17 @@ async def similar(service: Service, item_id: str, query: SimilarQuery) -> Listin
     """The items most like this one."""
     await service.journal.reach(query.after)
     if service.recommender.item(item_id) is None:
-        raise Refusal(404, "there is no such item", "item_id")
+        raise Refusal(404, "no item has this item_id", "item_id")
     return await _listing(service, request_of(query, None, (), item_id), 0)
 
 
 @operation("POST", "/v1/predictions", "read")
 async def predict(service: Service, query: ReadQuery, body: Pairs) -> Predictions:
     """The predicted rating of each pair."""
+    pairs = each(
+        lambda pair: {"user_id": pair.user_id, "item_id": stored_id(pair.item_id, "item_id")}, body
+    )
     await service.journal.reach(query.after)
-    pairs = [(pair.user_id, pair.item_id) for pair in body]
     if not pairs:
         return Predictions([])
     return Predictions([Prediction(*row) for row in service.recommender.predict(pairs).rows()])

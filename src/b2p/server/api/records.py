@@ -43,13 +43,16 @@ async def add_events(service: Service, body: Event | Events) -> Accepted:
 @operation("PUT", "/v1/items/{item_id}", "write")
 async def put_item(service: Service, item_id: str, body: ItemChange) -> Committed:
     """Add or change an item. It can be listed at once."""
-    return Committed((await service.journal.write([item_record(body, item_id)])).end)
+    record = item_record(body, item_id, service.model.follower.vector_size)
+    return Committed((await service.journal.write([record])).end)
 
 
 @operation("POST", "/v1/items", "write")
 async def put_items(service: Service, body: ItemChanges) -> Committed:
     """Add or change many items, all or none."""
-    records = each(lambda change: item_record(change, change.item_id), body)
+    sizes = (len(change.vector) for change in body if change.vector)
+    size = service.model.follower.vector_size or next(sizes, 0)
+    records = each(lambda change: item_record(change, change.item_id, size), body)
     return Committed((await service.journal.write(records)).end)
 
 
@@ -58,7 +61,7 @@ async def get_item(service: Service, item_id: str, query: ReadQuery) -> dict[str
     """What the catalogue says of an item."""
     await service.journal.reach(query.after)
     if (item := service.recommender.item(item_id)) is None:
-        raise Refusal(404, "there is no such item", "item_id")
+        raise Refusal(404, "no item has this item_id", "item_id")
     return item
 
 
