@@ -37,13 +37,13 @@ class Cluster:
 
 
 @contextmanager
-def cluster():
+def cluster(within=None):
     """A running `Cluster`, or a skip that says what is missing."""
     pytest.importorskip("psycopg", reason="needs b2p[server]")
     found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
     if not any(found):
         pytest.skip("needs PostgreSQL's initdb; on Debian, apt-get install postgresql")
-    with tempfile.TemporaryDirectory(prefix="b2p-pg-") as folder:
+    with tempfile.TemporaryDirectory(prefix="b2p-pg-", dir=within) as folder:
         own = Cluster(Path(next(filter(None, found))).resolve().parent, Path(folder))
         own.start()
         try:

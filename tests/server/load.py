@@ -8,6 +8,9 @@ from itertools import count
 
 import httpx
 
+from b2p.store import open_store
+from b2p.store.records import Kind
+
 
 class Load:
     """Writers who send each batch again until it is acknowledged, and one reader."""
@@ -66,3 +69,10 @@ def more(tally, status=200, by=3):
     """A condition: that so many more answers have had this status."""
     goal = tally[status] + by
     return lambda: tally[status] >= goal
+
+
+def logged(location):
+    """The events in a log, by (user, item)."""
+    with open_store(location, create=False) as store:
+        events = [event for stretch in store.read(0) for event in stretch.of(Kind.EVENT)]
+    return Counter((event.user_id, event.item_id) for event in events)

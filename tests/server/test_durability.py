@@ -1,22 +1,13 @@
 import os
 import signal
-from collections import Counter
 
 import httpx
 import psutil
 import pytest
 
-from b2p.store import open_store
-from b2p.store.records import Kind
 from tests.postgres import database
-from tests.server.load import more, under_load
+from tests.server.load import logged, more, under_load
 from tests.serving import Server, eventually
-
-
-def logged(location):
-    with open_store(location, create=False) as store:
-        events = [event for stretch in store.read(0) for event in stretch.of(Kind.EVENT)]
-    return Counter((event.user_id, event.item_id) for event in events)
 
 
 def test_kills_under_load_lose_nothing_and_double_nothing(model, location):

@@ -1,0 +1,1 @@
+"""The server's benchmarks. Run each from the repository's root, as a module."""
