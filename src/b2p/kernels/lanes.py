@@ -102,11 +102,6 @@ def scaled(builder: Any, weight: Any, values: Any) -> Any:
     return builder.fmul(_repeat(builder, weight), values)
 
 
-@_operation(types.float32(_block, types.int64))
-def lane_of(builder: Any, values: Any, lane: Any) -> Any:
-    return builder.extract_element(values, lane)
-
-
 @_operation(types.float32(_block))
 def summed(builder: Any, values: Any) -> Any:
     name = f"llvm.vector.reduce.fadd.v{LANES}f32"

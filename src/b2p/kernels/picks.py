@@ -14,18 +14,8 @@ import numpy as np
 
 from b2p.kernels.arrays import Floats, Longs, Mask, Records, Sparse
 from b2p.kernels.compiling import inlined, kernel
-from b2p.kernels.lanes import (
-    LANES,
-    floats_at,
-    fuse_scaled,
-    highest,
-    indices_at,
-    lane_of,
-    load,
-    lowest,
-    repeated,
-)
-from b2p.kernels.vectors import dot
+from b2p.kernels.lanes import LANES, floats_at, highest, indices_at, load, lowest
+from b2p.kernels.vectors import TILE, dot, panel_products
 
 PICK = np.dtype(
     [
@@ -40,6 +30,7 @@ PICK = np.dtype(
     ],
     align=True,
 )
+_TILE_FLOATS = TILE * LANES + 16
 _SLACK = 1.001  # more than rounding can add to a dot product, as a share of its bound
 
 
@@ -110,7 +101,7 @@ def pick_sparse(table: Sparse, rows: Sparse, scale: Floats, spans: Longs, picks:
                 picks[at]["values"] = np.int64(table.values.ctypes.data) + 4 * start
                 picks[at]["guide"] = np.int64(table.columns.ctypes.data) + 4 * start
                 picks[at]["size"] = table.offsets[row + 1] - start
-                picks[at]["weight"] = weight
+                picks[at]["weight"], picks[at]["factors"] = weight, 0
                 at += 1
         spans[q + 1] = at
 
@@ -185,41 +176,57 @@ def release(picks: Records, spans: Longs, sparse: Mask, q: int, sums: Floats, hi
 
 
 @inlined
-def block_of(own: Records, p: int, block: int) -> Any:
-    """A block of a gathered pick's row, before its weight."""
-    factors = own[p]["factors"]
-    if not factors:
-        return load(own[p]["values"], block)
-    x, panel = floats_at(own[p]["vector"]), own[p]["values"] + 4 * LANES * factors * block
-    a = b = c = d = repeated(0.0)  # Four sums, so that none waits for its last addition.
-    for k in range(0, factors, 4):
-        a = fuse_scaled(a, x[k], load(panel, k))
-        b = fuse_scaled(b, x[k + 1], load(panel, k + 1))
-        c = fuse_scaled(c, x[k + 2], load(panel, k + 2))
-        d = fuse_scaled(d, x[k + 3], load(panel, k + 3))
-    return fuse_scaled(fuse_scaled(a, 1.0, b), 1.0, fuse_scaled(c, 1.0, d))
+def tiles_for(picks: Records, spans: Longs) -> Floats:
+    """Room for `block_at`: for each block, TILE queries' scores and then whose they are."""
+    blocks = 0
+    for term in range(len(spans)):
+        if spans[term, 0] < spans[term, -1] and picks[spans[term, 0]]["factors"]:
+            blocks = max(blocks, picks[spans[term, 0]]["size"])
+    tiles = np.empty((blocks, _TILE_FLOATS), np.float32)
+    tiles[:, TILE * LANES] = np.nan  # Its bits are no term's number.
+    return tiles
 
 
 @inlined
-def part(own: Records, p: int, item: int) -> np.float32:
+def block_at(pick: Any, block: int, more: int, tiles: int) -> int:
+    """The address of a block of a gathered pick's row. So many `more` queries follow this one.
+
+    A factor table's block is computed for the next few queries too, since they are likely to need
+    it and the panel is then read once for them all.
+    """
+    address = pick["values"] + 4 * LANES * block
+    if pick["factors"]:
+        tile, factors = tiles + 4 * _TILE_FLOATS * block, np.int64(pick["factors"])
+        owner = indices_at(tile + 4 * TILE * LANES)
+        if owner[0] != pick["term"] or np.uint64(owner[1] - more) >= TILE:
+            panel = pick["values"] + 4 * LANES * factors * block
+            panel_products(pick["vector"], more, factors, panel, tile)
+            owner[0], owner[1] = pick["term"], more
+        address = tile + 4 * LANES * (owner[1] - more)
+    return int(address)
+
+
+@inlined
+def part(pick: Any, item: int, more: int, tiles: int) -> np.float32:
     """What one gathered pick adds to an item's score."""
-    if item >= own[p]["size"] * LANES:
+    block, lane = np.uint32(item) // np.uint32(LANES), np.uint32(item) % np.uint32(LANES)
+    if block >= pick["size"]:
         return np.float32(0)
-    if own[p]["factors"]:
-        return np.float32(own[p]["weight"] * lane_of(block_of(own, p, item // LANES), item % LANES))
-    return np.float32(own[p]["weight"] * floats_at(own[p]["values"])[item])
+    values = floats_at(block_at(pick, np.int64(block), more, tiles))
+    return np.float32(pick["weight"] * values[lane])
 
 
 @kernel
 def given_scores(picks: Records, spans: Longs, sparse: Mask, blocks: int, given: Sparse) -> Floats:
     """The score of each entry of `given`, whose row q holds items for query q."""
     own, sums, high = workspace(picks, spans, sparse, blocks)
-    scores = np.zeros(len(given.columns), np.float32)
+    scores, tiles = np.zeros(len(given.columns), np.float32), tiles_for(picks, spans)
     for q in range(len(given.offsets) - 1):
+        more, at = len(given.offsets) - 2 - q, np.int64(tiles.ctypes.data)
         count = gather(picks, spans, sparse, q, own, sums, high)
         for p in range(count):
             for entry in range(given.offsets[q], given.offsets[q + 1]):
                 if given.columns[entry] >= 0:
-                    scores[entry] += part(own, p, given.columns[entry])
+                    scores[entry] += part(own[p], given.columns[entry], more, at)
         release(picks, spans, sparse, q, sums, high)
     return scores

@@ -7,11 +7,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from b2p.kernels.arrays import Doubles, Floats, Longs
-from b2p.kernels.threads import over_ranges
+from b2p.kernels.crew import shared_out
 
-_ROWS = 2**13  # for a thread at a time
-_CACHED_ROWS = 2**10
-_WORK = 2**15  # entries for a thread at a time
+_ROWS = 2**10  # for a thread at a time, so that they stay in cache
+_MOST_SUMMANDS = 64
+_WORK = 2**13  # entries for a thread at a time
 
 
 def serial_blas() -> AbstractContextManager[object]:
@@ -22,13 +22,15 @@ def serial_blas() -> AbstractContextManager[object]:
 
 def gram(tall: Floats) -> Doubles:
     """tallᵀ tall"""
+    size = max(_ROWS, len(tall) // _MOST_SUMMANDS + 1)
 
-    def part(start: int, stop: int) -> Floats:
-        return tall[start:stop].T @ tall[start:stop]
+    def summand(part: int) -> Floats:
+        rows = tall[part * size : (part + 1) * size]
+        return rows.T @ rows
 
     total = np.zeros((tall.shape[1], tall.shape[1]))
-    for summand in over_ranges(part, len(tall), max(_ROWS, 32 * tall.shape[1])):
-        total += summand
+    for square in shared_out(summand, -(-len(tall) // size)):
+        total += square
     return total
 
 
@@ -36,12 +38,11 @@ def transform(tall: Floats, square: Doubles) -> None:
     """tall ← tall @ square"""
     right = np.ascontiguousarray(square, np.float32)
 
-    def part(start: int, stop: int) -> None:
-        for first in range(start, stop, _CACHED_ROWS):
-            rows = tall[first : min(first + _CACHED_ROWS, stop)]
-            rows[:] = rows @ right
+    def turn(part: int) -> None:
+        rows = tall[part * _ROWS : (part + 1) * _ROWS]
+        rows[:] = rows @ right
 
-    over_ranges(part, len(tall), _ROWS)
+    shared_out(turn, -(-len(tall) // _ROWS))
 
 
 def even_edges(offsets: Longs, parts: int) -> list[int]:
@@ -54,4 +55,4 @@ def over_rows(work: Callable[[int, int], None], offsets: Longs) -> None:
     """`work(start, stop)` on threads, for a sparse matrix whose rows differ widely in length."""
     parts = min(int(offsets[-1]) // _WORK + 1, 256)
     edges = even_edges(offsets, parts)
-    over_ranges(lambda part, _: work(edges[part], edges[part + 1]), parts, 1)
+    shared_out(lambda part: work(edges[part], edges[part + 1]), parts)

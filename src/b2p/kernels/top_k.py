@@ -10,13 +10,20 @@ import numpy as np
 from b2p.kernels.arrays import Codes, Floats, Indices, Longs, Mask, Records
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
-from b2p.kernels.picks import block_of, gather, part, release, workspace
+from b2p.kernels.picks import block_at, gather, part, release, tiles_for, workspace
 from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, room_for, score_of
 
 
 @inlined
 def _select(
-    own: Records, count: int, open_: Longs, places: Indices, keys: Longs, spill: Floats
+    own: Records,
+    count: int,
+    open_: Longs,
+    places: Indices,
+    keys: Longs,
+    spill: Floats,
+    more: int,
+    tiles: int,
 ) -> None:
     blocks = 0
     for p in range(count):
@@ -31,9 +38,15 @@ def _select(
         while hopeful:
             block = group * LANES + first_bit(hopeful)
             scores = repeated(0.0)
-            for p in range(count):
-                if block < own[p]["size"]:
-                    scores = add_scaled(scores, own[p]["weight"], block_of(own, p, block))
+            if tiles:
+                for p in range(count):
+                    if block < own[p]["size"]:
+                        values = load(block_at(own[p], block, more, tiles), 0)
+                        scores = add_scaled(scores, own[p]["weight"], values)
+            else:  # The same, without a test for each pick.
+                for p in range(count):
+                    if block < own[p]["size"]:
+                        scores = add_scaled(scores, own[p]["weight"], load(own[p]["values"], block))
             # A sum of exactly zero is no evidence: those items wait for the fill.
             entrants = at_least(scores, floor) & nonzero(scores) & open_[block]
             store(spill.ctypes.data, 0, scores)
@@ -46,12 +59,12 @@ def _select(
 
 
 @inlined
-def _largest_term(own: Records, count: int, item: int) -> int:
+def _largest_term(own: Records, count: int, item: int, more: int, tiles: int) -> int:
     term = own[0]["term"]
     if term != own[count - 1]["term"]:
         largest, total = np.float32(-np.inf), np.float32(0)
         for p in range(count):
-            total += part(own, p, item)
+            total += part(own[p], item, more, tiles)
             if p + 1 == count or own[p + 1]["term"] != own[p]["term"]:
                 if total > largest and total != 0:
                     term, largest = own[p]["term"], total
@@ -88,18 +101,20 @@ def best_items(
     terms = np.full((queries, k), len(sparse), np.uint8)
     own, sums, high = workspace(picks, spans, sparse, len(allowed))
     open_, keys, spill = allowed.copy(), room_for(k), np.empty(LANES, np.float32)
+    tiles = tiles_for(picks, spans)
     for q in range(queries):
+        more, products = queries - 1 - q, np.int64(tiles.ctypes.data) * (len(tiles) > 0)
         count = gather(picks, spans, sparse, q, own, sums, high)
         for p in range(seen_offsets[q], seen_offsets[q + 1]):
             _close(open_, seen[p])
         keys[:] = VACANT
-        _select(own, count, open_, places, keys, spill)
+        _select(own, count, open_, places, keys, spill, more, products)
         best_first(keys)
         found = 0
         while found < k and keys[found] != VACANT:
             item = order[place_of(keys[found])]
             items[q, found], scores[q, found] = item, score_of(keys[found])
-            terms[q, found] = _largest_term(own, count, item)
+            terms[q, found] = _largest_term(own, count, item, more, products)
             found += 1
         if found < k:
             for at in range(found):

@@ -19,9 +19,9 @@ from b2p.kernels.lanes import (
     store,
     summed,
 )
+from b2p.kernels.vectors import fetch
 
 _STREAMS = 8
-_AHEAD = 2
 
 
 @inlined
@@ -76,16 +76,15 @@ def climb(
     run = -(-len(triples) // _STREAMS)
     for turn in range(run):
         for at in range(turn, len(triples), run):
-            if at + _AHEAD < len(triples):
-                soon = users.ctypes.data + row * triples[at + _AHEAD, 0]
-                for line in range(0, row, 64):
-                    prefetch(soon + line)
+            if at + 1 < len(triples):
+                fetch(users.ctypes.data + row * triples[at + 1, 0], blocks)
+                for side in range(1, 3):
+                    fetch(items.ctypes.data + row * triples[at + 1, side], blocks)
+                    prefetch(biases.ctypes.data + biases.strides[0] * triples[at + 1, side])
             better, worse = np.uint32(triples[at, 1]), np.uint32(triples[at, 2])
             u = users.ctypes.data + row * triples[at, 0]
-            i, j = (
-                items.ctypes.data + row * triples[at, 1],
-                items.ctypes.data + row * triples[at, 2],
-            )
+            i = items.ctypes.data + row * triples[at, 1]
+            j = items.ctypes.data + row * triples[at, 2]
             total = repeated(0.0)
             for b in range(blocks):
                 total = fuse(total, load(u, b), fuse_scaled(load(i, b), -one, load(j, b)))

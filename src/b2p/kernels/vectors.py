@@ -6,6 +6,7 @@ from b2p.kernels.arrays import CACHE_LINE, Floats, Sparse
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import (
     LANES,
+    floats_at,
     fuse,
     fuse_scaled,
     load,
@@ -16,6 +17,7 @@ from b2p.kernels.lanes import (
     summed,
 )
 
+TILE = 4
 _AHEAD = 8
 
 
@@ -40,6 +42,26 @@ def fetch(address: int, blocks: int) -> None:
     for b in range(blocks):
         for line in range(4 * LANES // CACHE_LINE):
             prefetch(address + 4 * LANES * b + CACHE_LINE * line)
+
+
+@inlined
+def panel_products(vector: int, more: int, factors: int, panel: int, out: int) -> None:
+    """TILE consecutive vectors times a panel of factors × LANES, as consecutive blocks at `out`.
+
+    Only so many `more` vectors follow the first. Past them, the last is simply done again.
+    """
+    w, x = floats_at(vector), floats_at(vector + 4 * factors * min(1, more))
+    y = floats_at(vector + 4 * factors * min(2, more))
+    z = floats_at(vector + 4 * factors * min(3, more))
+    a = b = c = d = repeated(0.0)
+    for k in range(factors):
+        items = load(panel, k)
+        a, b = fuse_scaled(a, w[k], items), fuse_scaled(b, x[k], items)
+        c, d = fuse_scaled(c, y[k], items), fuse_scaled(d, z[k], items)
+    store(out, 0, a)
+    store(out, 1, b)
+    store(out, 2, c)
+    store(out, 3, d)
 
 
 @kernel

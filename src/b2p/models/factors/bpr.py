@@ -20,9 +20,9 @@ from b2p.kernels.arrays import (
     aligned_zeros,
     offsets_of,
 )
+from b2p.kernels.crew import shared_out
 from b2p.kernels.preference import preferring
 from b2p.kernels.tall import even_edges, gram, serial_blas, transform
-from b2p.kernels.threads import over_ranges
 from b2p.kernels.triples import climb, draw_triples
 from b2p.models.factors.item_factors import ItemFactors
 from b2p.models.factors.training import (
@@ -40,7 +40,8 @@ from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
 from b2p.ranking.tables import DenseTable
 
-_BLOCK = 2**14  # triples: fewer would not repay starting a thread
+_BLOCK = 2**15  # triples: fewer would not repay waking a thread
+_GROUP = 64  # items: with fewer, a group would be a poor sample of the catalogue
 _COPIES = 8  # of the average item, in a pool that is drawn from by popularity
 
 
@@ -86,35 +87,34 @@ class BPR(Model):
         )
 
     def _trained(self, x: Sparse, chances: Doubles) -> tuple[Floats, Floats]:
-        random, reach = np.random.default_rng(self.seed), 0.5 / self.factors
-        p = random_vectors(random, len(x.offsets) - 1, self.factors, reach)
-        q = random_vectors(random, len(chances), self.factors, reach)
+        random = np.random.default_rng(self.seed)
+        q = random_vectors(random, len(chances), self.factors, 0.5 / self.factors)
+        p = aligned_zeros(len(x.offsets) - 1, q.shape[1])
         b = aligned_zeros(len(q), CACHE_LINE // 4)  # A line each, or threads would fight over them.
-        shares = share_count(min(len(x.columns), np.count_nonzero(chances) ** 2 * 4), _BLOCK)
+        shares = share_count(len(x.columns), _BLOCK, most=np.count_nonzero(chances) // _GROUP)
         edges, triples = even_edges(x.offsets, shares), np.empty((len(x.columns), 3), np.int32)
 
         def epoch() -> None:
-            groups, seeds = (
-                random.integers(shares, size=len(q), dtype=np.int32),
-                random.integers(2**63, size=shares),
-            )
+            groups = random.integers(shares, size=len(q), dtype=np.int32)
+            seeds = random.integers(2**63, size=shares)
             pools = self._pools(groups, shares, chances, random)
 
-            def draw(share: int, stop: int) -> tuple[Longs, Longs]:
-                return draw_triples(
-                    x, edges[share], edges[stop], groups, pools, seeds[share], triples
-                )
+            def draw(share: int) -> tuple[Longs, Longs]:
+                start, stop = edges[share : share + 2]
+                return draw_triples(x, start, stop, groups, pools, seeds[share], triples)
 
             def step(share: int, group: int) -> None:
                 starts, ends = drawn[share]
                 climb(triples[starts[group] : ends[group]], p, q, b, self.learning_rate, self.l2)
 
-            drawn = over_ranges(draw, shares, 1)
+            drawn = shared_out(draw, shares)
             in_rounds(step, shares)
 
+        advice = f"lower learning_rate from {self.learning_rate:g}"
         for _ in progress.track(range(self.epochs), "Training", self.epochs):
             epoch()
-            check_sound(q, self.name, f"lower learning_rate from {self.learning_rate:g}")
+            check_sound(b[:, 0], self.name, advice)  # It is quick, and soon catches any NaN.
+        check_sound(q, self.name, advice)
         return q, b[:, 0].copy()
 
     def _pools(

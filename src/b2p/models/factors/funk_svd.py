@@ -27,7 +27,7 @@ from b2p.ranking.scorer import Scorer
 from b2p.ranking.tables import padded
 
 START = 0.1
-_BLOCK = 2**18  # ratings: fewer would not repay starting a thread
+_BLOCK = 2**17  # ratings: fewer would not repay waking a thread
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,8 @@ class FunkSVD(Model):
         blocks = _blocks(rows, audiences, np.random.default_rng(self.seed))
         factors = aligned_zeros(size, padded(self.factors))
         for feature in progress.track(range(self.factors), "Training", self.factors):
-            p, q = (np.full(n, START, np.float32) for n in (len(data.users), size))
+            p, q = (aligned_zeros(1, n)[0] for n in (len(data.users), size))
+            p[:] = q[:] = START
             self._learn(blocks, p, q)
             check_sound(q, self.name, f"lower learning_rate from {self.learning_rate:g}")
             factors[:, feature] = q * (audiences > 0)
@@ -82,6 +83,7 @@ def _blocks(rows: Sparse, audiences: Longs, random: np.random.Generator) -> list
     """The ratings of each share of the users for each share of the items, shuffled."""
     shares = share_count(len(rows.columns), _BLOCK)
     users, items = even_edges(rows.offsets, shares), even_edges(offsets_of(audiences), shares)
+    items = [padded(edge) for edge in items]  # Threads would fight over a line that they shared.
     blocks = []
     for start, stop in pairwise(users):
         entries = slice(rows.offsets[start], rows.offsets[stop])

@@ -9,7 +9,7 @@ import numpy as np
 from b2p.data.dataset import Dataset
 from b2p.errors import InputError
 from b2p.kernels.arrays import Floats, aligned_zeros
-from b2p.kernels.threads import over_ranges
+from b2p.kernels.crew import shared_out
 from b2p.memory import GB, memory_limit
 from b2p.models.settings import Range, setting
 from b2p.ranking.tables import padded
@@ -61,9 +61,10 @@ def random_vectors(random: np.random.Generator, rows: int, factors: int, reach: 
     return vectors
 
 
-def share_count(entries: int, per_block: int) -> int:
+def share_count(entries: int, per_block: int, most: int = _MOST_SHARES) -> int:
     """Into how many shares `in_rounds` can cut both users and items, for blocks of this size."""
-    return min(2 ** (max(math.isqrt(entries // per_block), 1).bit_length() - 1), _MOST_SHARES)
+    shares = max(min(math.isqrt(entries // per_block), int(most), _MOST_SHARES), 1)
+    return 1 << (shares.bit_length() - 1)  # A power of two divides among most numbers of threads.
 
 
 def in_rounds(work: Callable[[int, int], None], shares: int) -> None:
@@ -72,8 +73,8 @@ def in_rounds(work: Callable[[int, int], None], shares: int) -> None:
     Threads then never write to the same vector, so SGD gives one result on any number of them.
     """
 
-    def block(turn: int, users: int, _: int) -> None:
+    def block(turn: int, users: int) -> None:
         work(users, (users + turn) % shares)
 
     for turn in range(shares):
-        over_ranges(partial(block, turn), shares, 1)
+        shared_out(partial(block, turn), shares)
