@@ -12,7 +12,7 @@ from b2p.kernels.arrays import Sparse
 from b2p.kernels.picks import PICK, pick_dense
 from b2p.ranking.queries import Queries, Rules, item_bits
 from b2p.ranking.scorer import Term, scores_of, top_k
-from b2p.ranking.tables import DenseTable, SparseTable
+from b2p.ranking.tables import DenseTable, FactorTable, SparseTable, padded_copy
 from tests.logs import matrices, random_data
 
 USERS = 12
@@ -32,8 +32,11 @@ def random_term(rng, name, users, items):
     rows, table = matrix(users, 6), matrix(6, rng.integers(1, items + 1))
     table = table * (rng.random(table.shape[1]) < 0.05) * 9 + table
     scale = rng.integers(-1, 3, users).astype("f4")
-    kind = DenseTable.of(table) if rng.random() < 0.5 else SparseTable(Sparse.of(csr_array(table)))
     dense = np.pad(scale[:, None] * rows @ table, [(0, 0), (0, items - table.shape[1])])
+    if rng.random() < 1 / 3:
+        factors = FactorTable(padded_copy(table.T))
+        return Term(name, factors, factors.rows(padded_copy(rows)), scale), dense
+    kind = DenseTable.of(table) if rng.random() < 0.5 else SparseTable(Sparse.of(csr_array(table)))
     return Term(name, kind, Sparse.of(csr_array(rows)), scale), dense
 
 
@@ -69,6 +72,18 @@ def test_equals_a_full_sort(data, seed, count, k, repeats, share):
                 assert lists.names[lists.sources[u, rank]] == "fill"
     given_items = Sparse.of(csr_array(np.ones_like(x)))
     np.testing.assert_array_equal(scores_of(list(terms), queries, given_items), scores.ravel())
+
+
+def test_the_bound_on_factors_loses_no_item_that_meets_it(data):
+    """Items that point the query's way score exactly their bound, but for rounding."""
+    rng, items = np.random.default_rng(0), len(data.catalogue)
+    x = rng.normal(size=96).astype("f4")
+    table = FactorTable(x * (1 + 1e-7 * rng.integers(0, 9, (items, 1))).astype("f4"))
+    term = Term("t", table, table.rows(x[None]))
+    query = Queries.of_users(data.state, np.array([-1], "i4"))
+    scores = scores_of([term], query, Sparse.of(csr_array(np.ones((1, items)))))
+    expected = np.lexsort((data.state.ties[1], -scores))[:3]
+    assert top_k([term], query, 3).items[0].tolist() == expected.tolist()
 
 
 def test_rows_past_two_billion_cells_are_addressed_rightly():

@@ -91,7 +91,7 @@ class BPR(Model):
         q = random_vectors(random, len(chances), self.factors, 0.5 / self.factors)
         p = aligned_zeros(len(x.offsets) - 1, q.shape[1])
         b = aligned_zeros(len(q), CACHE_LINE // 4)  # A line each, or threads would fight over them.
-        shares = share_count(len(x.columns), _BLOCK, most=np.count_nonzero(chances) // _GROUP)
+        shares = share_count(len(x.columns), _BLOCK, most=int((chances > 0).sum()) // _GROUP)
         edges, triples = even_edges(x.offsets, shares), np.empty((len(x.columns), 3), np.int32)
 
         def epoch() -> None:
@@ -156,7 +156,7 @@ class Preferences(ItemFactors):
         super().__post_init__()
         items, width = self.factors.shape
         for array, shape in (self.biases, (items,)), (self.moments, (3, width)):
-            if (array.shape, array.dtype, array.flags.c_contiguous) != (shape, np.float32, True):
+            if array.shape != shape or array.dtype != np.float32 or not array.flags.c_contiguous:
                 raise ValueError("the biases and moments do not fit the factors")
 
     def fold_in(self, queries: Queries) -> Floats:

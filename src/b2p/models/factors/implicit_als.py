@@ -90,8 +90,8 @@ class ImplicitALS(Model):
         Returns the fixed side's metric, for its own turn.
         """
         try:
-            root = np.linalg.cholesky(gram(fixed) + self.l2 * metric)
-            inverse = np.linalg.inv(root)
+            root = np.linalg.cholesky(gram(fixed) + self.l2 * metric).astype(np.float64)
+            inverse = np.linalg.inv(root).astype(np.float64)
             metric = root.T @ np.linalg.solve(metric, root)
         except np.linalg.LinAlgError:
             raise InputError(f"training {self.name} diverged; {self._advice}") from None

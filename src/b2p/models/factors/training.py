@@ -63,7 +63,7 @@ def random_vectors(random: np.random.Generator, rows: int, factors: int, reach: 
 
 def share_count(entries: int, per_block: int, most: int = _MOST_SHARES) -> int:
     """Into how many shares `in_rounds` can cut both users and items, for blocks of this size."""
-    shares = max(min(math.isqrt(entries // per_block), int(most), _MOST_SHARES), 1)
+    shares = max(min(math.isqrt(entries // per_block), most, _MOST_SHARES), 1)
     return 1 << (shares.bit_length() - 1)  # A power of two divides among most numbers of threads.
 
 
