@@ -1,5 +1,6 @@
 """b2p experiment"""
 
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -22,7 +23,16 @@ def _column(what: str) -> Any:
     return Option(metavar="COLUMN", help=what)
 
 
-Files = Annotated[list[str], Argument(metavar="FILE...", help="CSV, Parquet, Excel and the like.")]
+Files = Annotated[
+    list[str],
+    Argument(
+        metavar="FILE...",
+        help="CSV, Parquet, Excel and the like; a server's database; or the model that it serves.",
+    ),
+]
+Name = Annotated[
+    str | None, Option("--name", metavar="NAME", help="In a database. By default, the last served.")
+]
 Definition = Annotated[
     Path | None, Option("--experiment", metavar="FILE.toml", help="It gives what is not set here.")
 ]
@@ -108,6 +118,7 @@ def analyze(
     ] = None,
     control: Annotated[str | None, Option(metavar="NAME", help="The variant to beat.")] = None,
     experiment: Definition = None,
+    name: Name = None,
     guardrail: Annotated[
         list[str] | None, _column("A metric not to harm; add :2% to keep it within that.")
     ] = None,
@@ -143,15 +154,17 @@ def analyze(
     report: Report = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say whether a variant won, from a file with a row for each user."""
+    """Say whether a variant won, from a server's database or a file with a row for each user."""
     from b2p import experiments
     from b2p.experiments.design import parse_shares
 
+    files = _with_logs(files)
     check_output(report, *files, *events or (), experiment)
     result = experiments.analyze(
         files,
         metric,
         experiment=experiment,
+        name=name,
         events=events or None,
         variant_col=variant_col,
         history_col=history_col,
@@ -183,6 +196,7 @@ def off_policy(
         list[str] | None,
         Option(metavar="WHICH", help="uniform, an action, a=0.2,b=0.8 or a file of probabilities."),
     ] = None,
+    name: Name = None,
     action_col: Annotated[str | None, _column("What was chosen.")] = None,
     reward_col: Annotated[str | None, _column("What it earned.")] = None,
     probability_col: Annotated[str | None, _column("The chance that it had.")] = None,
@@ -193,10 +207,12 @@ def off_policy(
     """Estimate what other policies would have earned, from a log with a row for each choice."""
     from b2p import experiments
 
+    files = _with_logs(files)
     check_output(report, *files, *policy or ())
     result = experiments.off_policy(
         files,
         policy or (),
+        name=name,
         action_col=action_col,
         reward_col=reward_col,
         probability_col=probability_col,
@@ -204,3 +220,10 @@ def off_policy(
         **layout.options,
     )
     present(result, as_json, report)
+
+
+def _with_logs(files: list[str]) -> list[str]:
+    """A model file stands for the log with which it was served."""
+    from b2p.server.erasure import log_of
+
+    return [(os.path.isfile(file) and log_of(Path(file))) or file for file in files]  # noqa: PTH113

@@ -7,7 +7,7 @@ import polars as pl
 
 from b2p.data.durations import DAY
 from b2p.errors import InputError
-from b2p.kernels.arrays import Longs, Mask
+from b2p.kernels.arrays import Indices, Longs, Mask
 
 CONVERSIONS = ("clicked", "converted")
 COUNTS = ("returned", "clicks", "events", "lists")
@@ -32,11 +32,12 @@ def attribute(
     """A row for each user who saw a list from `since` on, with every metric.
 
     Args:
-        exposures: Slabs of `user, variant, time`, and perhaps `history, probability, items`.
+        exposures: Slabs of `user, variant` (an Enum), `time`, and perhaps `history, probability,
+            items`.
             `items` is a list of ids, or one text with `SEPARATOR` around each.
         events: `user, item, time`, and perhaps `rating`. Ids have the exposures' types.
         window: A click is an event on a list's item at most this long after the list.
-        since: The end of the burn-in. Earlier lists only say when a user was assigned.
+        since: The end of the burn-in. Earlier lists only say when and how a user was assigned.
 
     Returns:
         `user, variant, time, last, crossed, earlier_events` and the metrics' columns, where `time`
@@ -60,27 +61,42 @@ def attribute(
 
 def _users(shown: pl.DataFrame, since: int) -> tuple[pl.DataFrame, Longs]:
     """Each user's row, in order of key, and the time of their very first list."""
-    keys = shown["key"].to_numpy()
-    order = np.argsort(keys).astype(np.int32)
-    starts = _starts(keys[order])
+    order, keys = _ordered(shown["key"].to_numpy())
+    starts = _starts(keys)
     del keys
-    times, variants = (shown[name].to_physical().to_numpy()[order] for name in ("time", "variant"))
+    times = shown["time"].to_numpy()[order]
+    variants = shown["variant"].to_physical().to_numpy()[order]
     counts = times >= since
     assigned = np.minimum.reduceat(times, starts)
     earliest = times == np.repeat(assigned, np.diff(starts, append=len(times)))
     first = np.minimum.reduceat(np.where(earliest, order, len(order)), starts)
+    highest = np.maximum.reduceat(variants * counts, starts)
     found = pl.DataFrame(
         {
+            "variant": shown["variant"].dtype.categories.gather(highest),  # type: ignore[attr-defined]
             "time": np.minimum.reduceat(np.where(counts, times, _NEVER), starts),
             "last": np.maximum.reduceat(times, starts),
             "lists": np.add.reduceat(counts, starts, dtype=np.int32),
-            "crossed": np.ptp([f.reduceat(variants, starts) for f in (np.minimum, np.maximum)], 0)
-            > 0,
+            "crossed": np.minimum.reduceat(np.where(counts, variants, 255), starts) < highest,
         }
-    )
+    ).cast({"variant": shown["variant"].dtype})
     del times, order
     present = (found["lists"] > 0).to_numpy()
-    return shown.drop("time")[first[present]].hstack(found.filter(present)), assigned[present]
+    users = shown.drop("time", "variant")[first[present]]
+    return users.hstack(found.filter(present)), assigned[present]
+
+
+def _ordered(keys: np.ndarray) -> tuple[Indices, np.ndarray]:
+    """`argsort`, and the sorted keys. Sorting them with the row in the low bits is much quicker."""
+    low = np.uint64(2 ** len(keys).bit_length() - 1)
+    packed = keys & ~low | np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    order = (packed & low).astype(np.int32)
+    keys = keys[order]
+    if (keys[1:] < keys[:-1]).any():  # Two keys differ only in those bits.
+        mended = np.argsort(keys, kind="stable")
+        order, keys = order[mended], keys[mended]
+    return order, keys
 
 
 def _starts(ordered: np.ndarray) -> Longs:
@@ -120,9 +136,8 @@ class _Log:
 
     def clicks(self, slab: pl.DataFrame, window: int) -> Longs:
         """The events that are on an item of one of these lists, soon enough after it."""
-        keys = slab["key"].to_numpy()
-        order = np.argsort(keys)
-        which, low, high = self.spans(keys[order])
+        order, keys = _ordered(slab["key"].to_numpy())
+        which, low, high = self.spans(keys)
         rows = order[which]
         times = slab["time"].to_numpy()[rows]
         event = self.after(low, high, times)

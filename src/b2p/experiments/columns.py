@@ -1,6 +1,6 @@
 """Columns that the user names, from any file or frame that the one reader opens."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -12,6 +12,8 @@ from b2p.data.reading.sources import open_tables
 from b2p.data.reading.spellings import name_key
 from b2p.data.reading.table import Table
 from b2p.errors import InputError
+
+Parser = Callable[[pl.Series], pl.Series]
 
 SPELLINGS = {
     "variant": ("variant", "variation", "arm", "group", "testgroup", "bucket", "version"),
@@ -78,10 +80,25 @@ def role_columns(
     return found
 
 
-def stacked(parts: Sequence[tuple[Table, Mapping[str, str]]]) -> Rows:
-    rows = Rows.stack(parts)
-    if rows.frame.is_empty():
-        raise InputError(f"{rows.name} has a header but no rows")
+def stacked(
+    parts: Sequence[tuple[Table, Mapping[str, str]]], parsers: Mapping[str, Parser] | None = None
+) -> Rows:
+    """The roles that all the tables have. Each is parsed before the next is read.
+
+    A cell takes four times the memory as text, and a column's pass over a file is cheap.
+    """
+    rows = None
+    for role in parts[0][1]:
+        if not all(role in found for _, found in parts):
+            continue
+        one = Rows.stack((table, {role: found[role]}) for table, found in parts)
+        if one.frame.is_empty():
+            raise InputError(f"{one.name} has a header but no rows")
+        if parsers and role in parsers:
+            one.parse(role, parsers[role])
+        rows = rows or one
+        rows.frame = rows.frame.with_columns(one.frame[role])
+    assert rows is not None
     return rows
 
 

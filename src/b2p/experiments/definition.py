@@ -50,22 +50,32 @@ class Experiment:
     burn_in: int
     window: int  # how long after a list an event can be credited to it
     bandit: Bandit | None
-    _split: Split = field(repr=False)
+    split: Split = field(repr=False)
+    text: str = field(repr=False)  # of the file
+    path: Path
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Experiment":
         """Model files are relative to the file's folder, and are not opened."""
-        path = Path(path)
-        table = _table(path)
+        return cls.parse(_text(Path(path)), Path(path))
+
+    @classmethod
+    def parse(cls, text: str, path: Path) -> "Experiment":
+        table = _table(text, path)
         try:
-            return _experiment(msgspec.convert(table, _File), path)
+            return _experiment(msgspec.convert(table, _File), text, path)
         except (InputError, msgspec.ValidationError) as error:
             raise InputError(f"{path}: {_plainly(str(error))}") from None
 
     def assign(self, user: Id) -> str | None:
         """The user's variant by the file's shares; None if the user is outside its traffic."""
         place = self.draw.place(user)
-        return None if place is None else self._split.variant_at(place)
+        return None if place is None else self.split.variant_at(place)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the variants, in an order that editing the file does not change."""
+        return sorted(self.variants)
 
     def running_at(self, time: int) -> bool:
         return (self.start is None or self.start <= time) and (self.end is None or time < self.end)
@@ -96,7 +106,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     bandit: Bandit | None = None
 
 
-def _table(path: Path) -> dict[str, Any]:
+def _text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
@@ -104,7 +114,10 @@ def _table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {(error.strerror or 'cannot be read').lower()}") from error
     if len(data) > _LARGEST_FILE:
         raise InputError(f"{path} is over 4 MB, so it is no experiment's TOML file")
-    text = to_utf8(str(path), data, None).decode()
+    return to_utf8(str(path), data, None).decode()
+
+
+def _table(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -118,7 +131,7 @@ def _table(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
-def _experiment(file: _File, path: Path) -> Experiment:
+def _experiment(file: _File, text: str, path: Path) -> Experiment:
     name = _checked_name(path.stem if file.name is None else file.name, "the experiment")
     variants = _variants(file.variants, path.parent)
     control = file.control or ("control" if "control" in variants else next(iter(variants)))
@@ -158,6 +171,8 @@ def _experiment(file: _File, path: Path) -> Experiment:
         parse_duration(file.window, "window"),
         file.bandit,
         Split.of(shares, control),
+        text,
+        path,
     )
 
 
@@ -173,6 +188,8 @@ def _variants(tables: dict[str, Any], folder: Path) -> dict[str, Variant]:
         try:
             given = msgspec.convert(table, _Variant)
             rules = None if given.rules is None else msgspec.convert(given.rules, RuleSet)
+            if rules and rules.offset:
+                raise InputError("offset is for a request's paging, and not for a variant")
             shares[name] = None if given.share is None else parse_fraction(given.share, "share")
             parts[name] = _model_path(given.model, folder), rules
         except (InputError, msgspec.ValidationError) as error:

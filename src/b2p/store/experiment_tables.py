@@ -46,7 +46,7 @@ exposures = sa.Table(
 )
 
 
-def create(connection: sa.Connection) -> None:
+def create_experiments(connection: sa.Connection) -> None:
     _metadata.create_all(connection)
     if connection.dialect.name == "postgresql":  # The planner's samples would keep copies of ids.
         connection.exec_driver_sql(f"ALTER TABLE {exposures.name} ALTER lines SET STATISTICS 0")

@@ -39,7 +39,7 @@ class Runs:
             return [Run(*row) for row in rows]
 
     def register(self, new: Run, variants: int, revised: Callable[[Run], Run]) -> Run:
-        """Add `new` under the next id, or if its name is known, store what `revised` makes of that."""
+        """Add `new` under the next id, or store what `revised` makes of one with its name."""
         with self._store._connected() as connection:
             connection.execute(LOCK)
             named = experiments.c.name == new.name

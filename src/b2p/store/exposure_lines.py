@@ -1,4 +1,4 @@
-"""An exposure as a line of text, which is quick to write by the hundred and to read by the million."""
+"""An exposure as a line of text: quick to write by the hundred and to read by the million."""
 
 import re
 from binascii import crc32

@@ -160,7 +160,7 @@ class Exposures:
                 yield text
 
 
-def erase(connection: sa.Connection, users: Sequence[str]) -> None:
+def blank_exposures(connection: sa.Connection, users: Sequence[str]) -> None:
     """Blank the users' exposures, in the transaction that erases their events."""
     if connection.scalar(sa.select(experiments.c.id).limit(1)) is None:
         return

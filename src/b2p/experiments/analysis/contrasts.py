@@ -30,7 +30,9 @@ class Contrast:
     a: float
     b: float
     variances: tuple[float, float]  # of one user's pull on a, and on b
-    common: float = 0.0  # the covariance of a and b, which share the covariates' mean
+    # Adjusted figures share θ · the covariates' mean, which cancels in their difference but not in
+    # their ratio: its variance, and its covariances with the rest of a and of b.
+    common: tuple[float, float, float] = (0.0, 0.0, 0.0)
     counted: bool = False  # a and b are plain shares of users
 
     @classmethod
@@ -54,7 +56,9 @@ class Contrast:
         a, b = (float(arm.figure - theta @ (arm.covariates - means)) for arm in arms)
         left = (arm.variance - 2 * theta @ arm.links + theta @ arm.scatter @ theta for arm in arms)
         of_a, of_b = (max(float(variance), 1e-9 * sum(plain)) for variance in left)
-        return cls(*arms, a, b, (of_a, of_b), float(theta @ scatter @ theta) / users)
+        with_a, with_b = (float(theta @ (arm.links - arm.scatter @ theta)) / users for arm in arms)
+        common = float(theta @ scatter @ theta) / users, with_a, with_b
+        return cls(*arms, a, b, (of_a, of_b), common)
 
     @property
     def difference(self) -> float:
@@ -146,10 +150,12 @@ class Contrast:
         margin = math.sqrt(t2 * (of_a + of_b))
         difference = self.difference - margin, self.difference + margin
         # In terms of the lift l = ρ − 1, that is square · l² − 2 · linear · l + constant ≤ 0.
-        square = self.a**2 - t2 * (of_a + self.common)
+        shared, with_a, with_b = self.common
+        square = self.a**2 - t2 * (of_a + shared + 2 * with_a)
         if not (self.a > 0 and square > 0):
             return Intervals(difference, UNKNOWN)
-        linear, constant = self.a * self.difference + t2 * of_a, difference[0] * difference[1]
+        linear = self.a * self.difference + t2 * (of_a + with_a - with_b)
+        constant = difference[0] * difference[1]
         root = math.sqrt(max(linear**2 - square * constant, 0))
         low, high = (linear - root) / square, (linear + root) / square
         return Intervals(difference, (max(low, -1) if self.counted else low, high))

@@ -25,6 +25,7 @@ class Period(NamedTuple):
     start: int | None = None
     burn_in: int = 0
     end: int | None = None
+    window: int = DAY
 
     def since(self, first: int) -> int:
         """When the burn-in ends."""
@@ -40,24 +41,20 @@ def read_users(
     drop_crossovers: bool,
     options: ReadOptions,
 ) -> Sample:
-    parts, metrics = [], {}
+    parts, metrics, numbers = [], {}, {}
     for table in columns.tables_of(source, options, roles["variant"], design.metrics[0].name):
-        found = columns.role_columns(table, roles, ["variant"], options)
         metrics = {goal.name: _metric_columns(table, goal.name) for goal in design.goals}
-        found |= {_role(name): column for pair in metrics.values() for name, column in pair.items()}
-        found |= {_role(n): columns.required(table, n, "--covariate") for n in covariates}
-        # A column that is a metric is an outcome, even if it is called `time` or `history`.
-        outcomes = {column for pair in metrics.values() for column in pair.values()}
-        if shared := outcomes.intersection(found[_role(name)] for name in covariates):
+        after = {_role(name): column for pair in metrics.values() for name, column in pair.items()}
+        before = {_role(name): columns.required(table, name, "--covariate") for name in covariates}
+        if shared := set(after.values()).intersection(before.values()):
             raise InputError(f"{shared.pop()!r} is a metric; a covariate comes before assignment")
-        parts.append(
-            (table, {r: c for r, c in found.items() if roles.get(r, 1) or c not in outcomes})
-        )
-    rows = columns.stacked(parts)
-    parse_roles(rows, roles, options)
-    for role in rows.frame.columns:
-        if role.startswith(_role("")):
-            rows.parse(role, columns.parse_outcomes)
+        found = columns.role_columns(table, roles, ["variant"], options)
+        # A column that is a metric is an outcome, even if it is called `date` or `history`.
+        guesses = [role for role in ("time", "history") if not roles[role]]
+        found = {r: c for r, c in found.items() if r not in guesses or c not in after.values()}
+        numbers = after | before
+        parts.append((table, numbers | found))
+    rows = read_roles(parts, roles, options, dict.fromkeys(numbers, _compact))
     notes = noted(rows)
     named = {name: [*map(_role, pair)] for name, pair in metrics.items()}
     users = rows.values()
@@ -69,30 +66,43 @@ def read_users(
     return sample_of(users, design, named, {n: _role(n) for n in covariates}, days, notes)
 
 
-def parse_roles(rows: Rows, roles: Mapping[str, str | None], options: ReadOptions) -> None:
-    """Parse the columns that say who was assigned to what, when and how."""
-    variants = rows.parse("variant", columns.parse_labels)
-    rows.note(variants.is_null(), "have no variant", leave_out=True)
-    if "time" in rows.frame:
-        times = rows.parse("time", lambda column: parse_times(column, options.get("date_order")))
-        if times.count():
-            rows.note(times.is_null(), "have no time", leave_out=True)
-            # One date in 1970 would make an hour of data pass for a week.
-            strays = find_strays(rows.frame["time"])
-            rows.note(strays, "have a date far from the rest", leave_out=True)
-        else:
-            rows.frame = rows.frame.drop("time")
-    if rows.frame.is_empty():
-        raise InputError(f"no row of {rows.name} has a variant")
-    if "history" in rows.frame:
+def read_roles(
+    parts: Sequence[tuple[Table, Mapping[str, str]]],
+    roles: Mapping[str, str | None],
+    options: ReadOptions,
+    others: Mapping[str, columns.Parser],
+) -> Rows:
+    """With the columns that say who was assigned to what, when and how."""
+
+    def lengths(column: pl.Series) -> pl.Series:
         try:
-            rows.parse("history", columns.parse_lengths)
+            return columns.parse_lengths(column)
         except InputError:
             if roles["history"]:
                 raise
-            rows.frame = rows.frame.drop("history")  # It only has the name.
-    if "probability" in rows.frame:
-        rows.parse("probability", columns.parse_probabilities)
+            return column.clear(len(column))  # It only has the name.
+
+    parsers: dict[str, columns.Parser] = {
+        "variant": columns.parse_labels,
+        "time": lambda column: parse_times(column, options.get("date_order")),
+        "history": lengths,
+        "probability": columns.parse_probabilities,
+    }
+    rows = columns.stacked(parts, {**parsers, **others})
+    blank = [
+        role for role in ("time", "history") if role in rows.frame and not rows.frame[role].count()
+    ]
+    rows.frame = rows.frame.drop(blank)
+    rows.note(rows.frame["variant"].is_null(), "have no variant", leave_out=True)
+    if "time" in rows.frame:
+        rows.note(rows.frame["time"].is_null(), "have no time", leave_out=True)
+        # One date in 1970 would make an hour of data pass for a week.
+        rows.note(find_strays(rows.frame["time"]), "have a date far from the rest", leave_out=True)
+    if rows.frame.is_empty():
+        raise InputError(
+            f"no row of {rows.name} has a variant{' and a time' * ('time' in rows.frame)}"
+        )
+    return rows
 
 
 def noted(rows: Rows) -> list[str]:
@@ -112,6 +122,12 @@ def crossovers_note(count: int, everyone: int) -> str:
     if count == everyone:
         raise InputError("every user is in two variants; is the user column right (--user-col)?")
     return f"Left out for being in two variants: {counted(count, 'user')}."
+
+
+def _compact(column: pl.Series) -> pl.Series:
+    values = columns.parse_outcomes(column)
+    narrow = values.cast(pl.Float32)
+    return narrow if (narrow == values).all() else values
 
 
 def _role(name: str) -> str:
@@ -144,7 +160,7 @@ def _one_row_each(
     totals = {}
     for part in {part for parts in metrics.values() for part in parts}:
         conversion = part not in in_ratios and users[part].drop_nulls().is_in([0.0, 1.0]).all()
-        total = pl.col(part).max() if conversion else pl.col(part).sum()
+        total = pl.col(part).max() if conversion else pl.col(part).cast(pl.Float64).sum()
         totals[part] = pl.when(pl.col(part).count() > 0).then(total)
     joined = rows.group_by("user", maintain_order=True).agg(
         pl.exclude(*totals).first(), crossed=pl.col("variant").n_unique() > 1, **totals
@@ -160,7 +176,9 @@ def _one_row_each(
             f"The rows of {counted(kept, 'user')} who have several are joined: "
             "a conversion in any counts once, and other metrics are added up."
         )
-    return pl.concat([alone, joined.filter(~pl.col("crossed")).select(users.columns)])
+    return pl.concat(
+        [alone, joined.filter(~pl.col("crossed")).select(users.columns)], how="vertical_relaxed"
+    )
 
 
 def _within(
@@ -168,7 +186,7 @@ def _within(
 ) -> tuple[pl.DataFrame, float | None]:
     """The users first exposed after the burn-in, and the days that they cover."""
     if "time" not in users:
-        if period != Period():
+        if period.start or period.burn_in:
             notes.append("The data has no times (--time-col), so no start or burn-in is applied.")
         return users, None
     since = period.since(users["time"].to_numpy().min())

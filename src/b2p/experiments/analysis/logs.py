@@ -13,7 +13,7 @@ from b2p.experiments.analysis.files import (
     Period,
     crossovers_note,
     noted,
-    parse_roles,
+    read_roles,
     refuse_crossovers,
 )
 from b2p.experiments.analysis.sample import Sample
@@ -30,7 +30,6 @@ def read_logs(
     design: Design,
     roles: Mapping[str, str | None],
     period: Period,
-    window: int,
     drop_crossovers: bool,
     options: ReadOptions,
 ) -> Sample:
@@ -44,8 +43,7 @@ def read_logs(
         found = columns.role_columns(table, {"items": None, **roles}, needed, options)
         lists.append(found.pop("items", ""))
         parts.append((table, found))
-    rows = columns.stacked(parts)
-    parse_roles(rows, roles, options)
+    rows = read_roles(parts, roles, options, {})
     rows.note(rows.frame["user"].is_null(), "have no user", leave_out=True)
     log = read_events(events, **options).frame
     if "time" not in rows.frame or "timestamp" not in log or rows.frame.is_empty():
@@ -57,7 +55,7 @@ def read_logs(
     rows.frame = rows.frame.filter(pl.col("time").is_between(start, end, "left"))
     if rows.frame.is_empty():
         raise InputError(f"{rows.name} has no exposure between the start and the end")
-    log = log.drop_nulls("user").filter(pl.col("time") < end + window)
+    log = log.drop_nulls("user").filter(pl.col("time") < end + period.window)
     since = period.since(rows.frame["time"].to_numpy().min())
 
     def slabs() -> Iterator[pl.DataFrame]:
@@ -66,7 +64,7 @@ def read_logs(
             own = own.drop("__table__")
             yield from _with_items(own, table, items) if clicks else [own.drop(ROW)]
 
-    users = attribute(slabs(), log, window, since)
+    users = attribute(slabs(), log, period.window, since)
     if not drop_crossovers and (crossed := int(users["crossed"].sum())):
         user = users.filter("crossed")["user"][0]
         raise refuse_crossovers(rows.name, crossed, user, rows.frame.filter(user=user)["variant"])

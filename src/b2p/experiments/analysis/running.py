@@ -6,15 +6,17 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from b2p.data.dataset import Instant
-from b2p.data.durations import DAY, Duration, parse_duration
+from b2p.data.durations import Duration, parse_duration
 from b2p.data.reading import ReadOptions, Source, parse_instant
 from b2p.errors import InputError, needs_extra
 from b2p.experiments.analysis.files import Period, read_users
 from b2p.experiments.analysis.logs import read_logs
 from b2p.experiments.analysis.result import Analysis
+from b2p.experiments.analysis.wording import span
 from b2p.experiments.definition import Experiment
 from b2p.experiments.design import Design, Looks, check_between
 from b2p.experiments.goals import Goal
+from b2p.experiments.sources import recorded_in
 
 
 def analyze(
@@ -22,6 +24,7 @@ def analyze(
     metric: str | Sequence[str] | None = None,
     *,
     experiment: Experiment | str | os.PathLike[str] | None = None,
+    name: str | None = None,
     events: Source | None = None,
     variant_col: str | None = None,
     history_col: str | None = None,
@@ -44,16 +47,18 @@ def analyze(
     """Compare each treatment with the control.
 
     Args:
-        source: Files or a frame with a row for each user, or with `events`, for each list shown.
+        source: A server's database. Or files or a frame, with a row for each user or, with
+            `events`, for each list shown.
         metric: A column, or `a/b` for a ratio; add `:lower` if lower is better. The first decides.
         experiment: A definition, which gives whatever is not given here.
+        name: Which of a database's experiments; by default, the last one served.
         events: An event log to attribute to the lists.
         history_col: History lengths at assignment.
         probability_col: The chance that each user had of their variant, where a bandit chose.
         shares: The planned split; equal by default.
         guardrails: Metrics that a winner may not harm, or with `:2%`, must keep within that.
         covariates: Columns of behaviour before assignment, to reduce variance.
-        window: With `events`, how long after a list an event is credited to it.
+        window: How long after a list an event is credited to it.
         days: How many the data covers, if it has no times.
         looks: "daily" judges by always-valid figures, and is the default if the data has times.
         planned_users: The size at which always-valid intervals are tightest, from `plan`.
@@ -73,33 +78,47 @@ def analyze(
         "planned_users": planned_users,
         "cap": cap,
     }
-    design = _design(experiment, {key: value for key, value in given.items() if value is not None})
-    period = (
-        Period(experiment.start, experiment.burn_in, experiment.end) if experiment else Period()
-    )
+    given = {key: value for key, value in given.items() if value is not None}
+    timing: dict[str, Any] = {}
     if start is not None:
-        period = period._replace(start=parse_instant(start, options.get("date_order")))
+        timing["start"] = parse_instant(start, options.get("date_order"))
     if burn_in is not None:
-        period = period._replace(
-            burn_in=0 if burn_in == "0" else parse_duration(burn_in, "--burn-in")
-        )
+        timing["burn_in"] = 0 if burn_in == "0" else parse_duration(burn_in, "--burn-in")
+    if window is not None:
+        timing["window"] = parse_duration(window, "--window")
     roles = {"variant": variant_col, "time": options.get("time_col"), "history": history_col}
     # Unasked, a column called `probability` may be anything, such as a model's score.
     if probability_col or (experiment and experiment.bandit):
         roles["probability"] = probability_col or "probability"
-    if events is None:
-        before = _listed(covariates)
-        sample = read_users(source, design, roles, before, period, drop_crossovers, options)
-    elif covariates:
-        raise InputError("with --events, the covariates come from the log, so take out --covariate")
-    else:
-        reach = parse_duration(window, "--window") if window else experiment and experiment.window
-        sample = read_logs(
-            source, events, design, roles, period, reach or DAY, drop_crossovers, options
-        )
+
+    with recorded_in(source, name or (experiment and experiment.name)) as recording:
+        if covariates and (recording or events is not None):
+            raise InputError("covariates come from the log of events, so take out --covariate")
+        if recording:
+            from b2p.experiments.recorded.outcomes import sample_of
+
+            if events is not None:
+                raise InputError("the database has its own events, so take out --events")
+            recording = recording.judged_by(experiment, **timing)
+            design = _design(recording.experiment, given)
+            sample = sample_of(recording, design)
+        else:
+            design = _design(experiment, given)
+            own = [getattr(experiment, part) for part in Period._fields] if experiment else []
+            period = Period(*own)._replace(**timing)
+            if events is None:
+                before = _listed(covariates)
+                sample = read_users(source, design, roles, before, period, drop_crossovers, options)
+            else:
+                sample = read_logs(source, events, design, roles, period, drop_crossovers, options)
     if days is not None:
         check_between(days, "--days", 0, 1e6)
-        sample = replace(sample, days=days)
+        notes = [*sample.notes]
+        if sample.days is not None:
+            notes.append(
+                f"The data is taken to cover {span(days)}; its times span {span(sample.days)}."
+            )
+        sample = replace(sample, days=days, notes=notes)
     return Analysis(sample, design)
 
 

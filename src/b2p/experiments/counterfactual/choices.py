@@ -88,9 +88,10 @@ class Choices:
         rows = columns.stacked(parts)
         chances = rows.parse("probability", _chances) if "probability" in rows.frame else 1.0
         keys = [name for name in rows.frame.columns if name.startswith("context ")]
-        given = pl.DataFrame({key: as_text(rows.frame[key]).fill_null("") for key in keys})
-        actions = pl.Series("action", self._positions(as_text(rows.frame["action"]).to_list()))
-        given = given.with_columns(actions).with_columns(chance=chances)
+        given = pl.DataFrame(
+            {key: as_text(rows.frame[key]).fill_null("") for key in keys}
+            | {"action": pl.Series(self._positions(as_text(rows.frame["action"]).to_list()))}
+        ).with_columns(chance=chances)
         known = {f"context {at}": column for at, column in enumerate(self.situations)}
         situations = pl.DataFrame(known | {"at": np.arange(self.shape[0])})
         cells = situations.join(given, on=keys) if keys else situations.join(given, how="cross")

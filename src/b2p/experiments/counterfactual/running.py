@@ -9,6 +9,7 @@ from b2p.experiments.counterfactual.choices import Choices, read_choices
 from b2p.experiments.counterfactual.estimators import mean_of
 from b2p.experiments.counterfactual.result import OffPolicy
 from b2p.experiments.design import MOST_VARIANTS, parse_shares
+from b2p.experiments.sources import recorded_in
 from b2p.kernels.arrays import Doubles
 
 Policy = str | Mapping[str, float] | Source
@@ -18,6 +19,7 @@ def off_policy(
     source: Source,
     policies: Sequence[Policy] | str = (),
     *,
+    name: str | None = None,
     action_col: str | None = None,
     reward_col: str | None = None,
     probability_col: str | None = None,
@@ -26,15 +28,24 @@ def off_policy(
 ) -> OffPolicy:
     """Estimate policies' mean rewards from a log with a row for each choice.
 
+    In a server's database each user is a choice, with their `stratum` as its context.
+
     Args:
         policies: Each is "uniform", an action's name, shares as a dict or as "a=0.2,b=0.8", or a
             table of action, probability and context columns. By default, uniform and each action.
+        name: Which of a database's experiments; by default, the last one served.
         context: Columns of categories that policies and the reward model may depend on.
     """
     roles = {"action": action_col, "reward": reward_col, "probability": probability_col}
-    choices = read_choices(
-        source, roles, [context] if isinstance(context, str) else context, options
-    )
+    with recorded_in(source, name) as recording:
+        if recording:
+            from b2p.experiments.recorded.outcomes import choices_of
+
+            choices = choices_of(recording, reward_col)
+        else:
+            choices = read_choices(
+                source, roles, [context] if isinstance(context, str) else context, options
+            )
     return estimated(choices, [policies] if isinstance(policies, str) else policies, action_col)
 
 

@@ -59,5 +59,6 @@ class Spread:
         growth = ratio * (1 - self.mean * ratio) / (1 - self.mean) if self.conversion else ratio**2
         own = self.variance * (1 / a + max(growth, 0) / b)
         pooled = self.variance * (a + b * max(growth, 0)) / (a * b)
+        pooled += (effect * self.mean) ** 2 / (a + b) * self.conversion  # between the two rates
         assumed = max(own, pooled) if rule.daily else pooled if self.conversion else own
         return rule.boundary * math.sqrt(assumed), math.sqrt(own)

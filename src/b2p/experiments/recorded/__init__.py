@@ -1,0 +1,1 @@
+"""Experiments as a server's database holds them. Importing these modules needs SQLAlchemy."""

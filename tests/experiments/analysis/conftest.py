@@ -1,0 +1,3 @@
+import pytest
+
+pytest.importorskip("statsmodels", reason="needs b2p[experiments]")
