@@ -18,8 +18,8 @@ def parser(description: str) -> argparse.ArgumentParser:
     return found
 
 
-def prepared(log: str, work: Path) -> tuple[Path, Path]:
-    """The file of events, and the default model fitted on it."""
+def prepared(log: str, work: Path, name: str = "auto") -> tuple[Path, Path]:
+    """The file of events, and a model fitted on it."""
     work.mkdir(parents=True, exist_ok=True)
     folder = Path(log) if Path(log).is_dir() else work / log
     events, items = folder / "events.parquet", folder / "items.parquet"
@@ -27,6 +27,6 @@ def prepared(log: str, work: Path) -> tuple[Path, Path]:
         folder.mkdir(exist_ok=True)
         for frame, path in zip(b2p.simulate(log), (events, items), strict=True):
             frame.write_parquet(path)
-    if not (model := work / f"{folder.name}.b2p").exists():
-        b2p.fit(b2p.Dataset.read(events, items)).save(model)
+    if not (model := work / f"{folder.name}-{name}.b2p").exists():
+        b2p.fit(b2p.Dataset.read(events, items), name).save(model)
     return events, model

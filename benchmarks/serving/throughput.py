@@ -39,7 +39,14 @@ def peer(events: Path, work: Path, workers: int) -> Iterator[str]:
         for _ in range(workers):
             with socket.create_server(("127.0.0.1", port), reuse_port=True) as listener:
                 port, fd = listener.getsockname()[1], listener.fileno()
-                command = [python, "-P", Path(__file__).with_name("peer.py"), events, str(fd)]
+                command = [
+                    python,
+                    "-P",
+                    "-Wignore",
+                    Path(__file__).with_name("peer.py"),
+                    events,
+                    str(fd),
+                ]
                 env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as implicit asks
                 processes.append(subprocess.Popen(command, env=env, pass_fds=[fd]))
         url = f"http://127.0.0.1:{port}"
@@ -53,15 +60,26 @@ def peer(events: Path, work: Path, workers: int) -> Iterator[str]:
             process.wait()
 
 
+@contextmanager
+def served(fitted: Path, work: Path, workers: int, db: str | None = None) -> Iterator[Server]:
+    with (
+        TemporaryDirectory(dir=work) as folder,
+        Server(
+            shutil.copy(fitted, folder), "--workers", workers, "--refit", "never", db=db
+        ) as server,
+    ):
+        yield server
+
+
 def show(log: str, what: str, workers: int, found: dict, unit: int = 1) -> None:
     figures = f"{found['rate'] * unit:,.0f} | {found['p50']:.1f} | {found['p99']:.1f}"
     print(f"| {log} | {what} | {workers} | {figures} | {found['errors']} |", flush=True)
 
 
-def measure(log: str, workers: int, options, cluster: postgres.Cluster) -> None:
+def measure(source: str, workers: int, options, cluster: postgres.Cluster) -> None:
     work, seconds = options.work.absolute(), options.seconds
-    events, fitted = inputs.prepared(log, work)
-    traffic, log = Traffic(events), Path(log).name
+    events, fitted = inputs.prepared(source, work)
+    traffic, log = Traffic(events), Path(source).name
 
     def lists(url: str) -> dict:
         return wrk(url, traffic, work, options.connections, seconds)
@@ -70,24 +88,22 @@ def measure(log: str, workers: int, options, cluster: postgres.Cluster) -> None:
         with peer(events, work, workers) as url:
             for way in ("plain", "tuned"):
                 show(log, f"implicit, {way}", workers, lists(f"{url}/{way}"))
+        knn = inputs.prepared(source, work, "item-knn")[1]
+        with served(knn, work, workers) as server:
+            show(log, "b2p item-knn", workers, lists(f"{server.url}/v1/recommendations"))
     for name in options.databases:
         with (
-            TemporaryDirectory(dir=work) as folder,
             postgres.database(cluster.url) as url,
-            Server(
-                shutil.copy(fitted, folder),
-                *("--workers", workers, "--refit", "never"),
-                db=url if name == "postgres" else None,
-            ) as server,
+            served(fitted, work, workers, url if name == "postgres" else None) as server,
             ThreadPoolExecutor(1) as pool,
         ):
             address = f"{server.url}/v1/recommendations"
             if name == options.databases[0]:
-                show(log, "b2p", workers, lists(address))
+                show(log, "b2p auto", workers, lists(address))
             uvloop.run(send(server.port, traffic.events(1), 50, 1, EVENT_RATE))  # to warm up
             writing = send(server.port, traffic.events(1), 100, seconds, EVENT_RATE)
             written = pool.submit(uvloop.run, writing)
-            show(log, f"b2p while events arrive, {name}", workers, lists(address))
+            show(log, f"b2p auto while events arrive, {name}", workers, lists(address))
             show(log, "those events, one a request", workers, written.result())
             batches = iter([*islice(traffic.events(BATCH), INGESTED // BATCH)])
             ingested = uvloop.run(send(server.port, batches, 4, 600))
@@ -98,7 +114,7 @@ def main() -> None:
     parser = inputs.parser(__doc__)
     parser.add_argument("--workers", type=int, nargs="+", default=[1])
     parser.add_argument("--databases", nargs="+", default=["sqlite", "postgres"])
-    parser.add_argument("--connections", type=int, default=64)
+    parser.add_argument("--connections", type=int, default=32)
     parser.add_argument("--seconds", type=int, default=10)
     parser.add_argument("--no-peer", action="store_true")
     options = parser.parse_args()

@@ -1,7 +1,9 @@
 import json
 import socket
+import sqlite3
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
@@ -52,9 +54,13 @@ def test_http_gives_the_lists_that_python_gives_before_and_after_events(model):
 
     with Server(model) as server:
         compare()
-        for size in (3, 80):  # Few events and many take different ways into the model.
+        for size in (3, 40, 150):  # Few events and many take different ways into the model.
             events = [
-                {"user_id": f"user-{n}-id", "item_id": f"i{size - n}", "timestamp": 1710200000 + n}
+                {
+                    "user_id": f"user-{n}-id",
+                    "item_id": f"i{(size - n) % 70}",
+                    "timestamp": 1710200000 + n,
+                }
                 for n in range(1, size + 1)
             ]
             server.post(*events)
@@ -111,7 +117,7 @@ def test_a_new_item_is_listed_at_once_and_only_while_available(server):
 def test_any_id_comes_back_as_it_went_in(server, name):
     path = quote(name, safe="")
     server.call("PUT", f"/v1/items/{path}", {"title": name})
-    server.post(*[{"user_id": name, "item_id": name}] * 40)
+    server.post(*[{"user_id": name, "item_id": name}] * 150)
     assert server.history(path) == [name]
     assert server.get(f"/v1/items/{path}/similar")["items"]
     assert name not in server.listed(user_id=name, k=1000)
@@ -183,6 +189,12 @@ def test_a_body_of_unstated_length_and_a_head_have_their_limits_too(server):
         assert connection.recv(12) == b"HTTP/1.1 431"
 
 
+def test_answers_with_no_body_or_on_a_closing_connection_arrive(server):
+    assert server.http.head("/healthz").status_code == 200
+    assert server.http.head("/healthz", headers={"connection": "close"}).status_code == 200
+    assert server.http.get("/healthz", headers={"connection": "close"}).json()["status"] == "ok"
+
+
 def test_overload_gives_503_and_passes(server):
     head = b"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 4000000\r\n\r\n"
     slow = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(17)]
@@ -201,6 +213,25 @@ def test_overload_gives_503_and_passes(server):
         for connection in slow:
             connection.close()
     eventually(lambda: server.http.post("/v1/events", content=b"[]".ljust(10**6)).is_success)
+
+
+def test_events_that_cannot_be_written_yet_wait_only_up_to_a_limit(server):
+    body = json.dumps([{"user_id": "waits", "item_id": "i1", "event_id": "waits"}] * limits.EVENTS)
+
+    def post():
+        return server.http.post("/v1/events", content=body, headers=JSON)
+
+    with (
+        closing(sqlite3.connect(f"{server.model}.sqlite")) as other,
+        ThreadPoolExecutor(14) as pool,
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        posts = [pool.submit(post) for _ in range(14)]
+        refused = next(as_completed(posts)).result()
+        assert server.listed()
+        other.rollback()
+    assert refused.status_code == 503
+    assert sum(done.result().json().get("accepted", 0) for done in posts) == 1
 
 
 def test_metrics_count_what_happened(server):

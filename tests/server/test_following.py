@@ -114,7 +114,8 @@ def test_forget_needs_no_log_and_makes_none(model, capsys):
     for bad in ([], [" "], ["user-1-id", "--db", str(model.with_name("typo"))]):
         assert run(["forget", str(model), *bad]) == 2
     assert model.read_bytes() == before
-    assert run(["forget", str(model), "user-1-id"]) == 0
+    assert run(["forget", str(model), "user-1-id", "mistyped"]) == 0
+    assert "1 of the ids matched nobody" in capsys.readouterr().err
     assert b"user-1-id" not in model.read_bytes()
     assert [path.name for path in model.parent.glob("[!.]*")] == ["model.b2p"]
 

@@ -29,7 +29,8 @@ def forget(
         raise InputError("give users' ids, or --users FILE")
     if not all(id_ and not re.search("[\ud800-\udfff]", id_) for id_ in ids):
         raise InputError("a user id is blank, or is not valid text")
-    log = erasure.forget(model.expanduser(), ids, db)
+    known, log = erasure.forget(model.expanduser(), ids, db)
     places = f"{model} and {log}" if log else model
-    whom = "the user" if len(ids) == 1 else f"the {len(ids):,} users"
-    logging.getLogger("b2p").info("Nothing of %s is left in %s.", whom, places)
+    unknown = f"; {len(ids) - known:,} of the ids matched nobody" if known < len(ids) else ""
+    noun = "user" if known == 1 else "users"
+    logging.getLogger("b2p").info("Erased %s %s from %s%s.", f"{known:,}", noun, places, unknown)

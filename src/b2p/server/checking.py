@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -30,6 +31,7 @@ MOST_IN_RULES = {
 }
 
 _URL_RULES = [name for name in RuleSet.__struct_fields__ if name in SimilarQuery.__struct_fields__]
+_url_rules = attrgetter(*_URL_RULES)
 _NO_RULES = Request().rules
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]").search
 _EARLIEST, _EVER = (from_datetime(datetime(year, 1, 1, tzinfo=UTC)) for year in (1000, 9999))
@@ -39,8 +41,10 @@ _OPEN = {"available_from": _EARLIEST, "available_until": _EVER}
 def request_of(
     query: SimilarQuery, user: str | None, history: tuple[str, ...], item: str | None
 ) -> Request:
-    given = {name: value for name in _URL_RULES if (value := getattr(query, name)) is not None}
-    rules = RuleSet(**given) if given else _NO_RULES
+    rules = _NO_RULES
+    if (values := _url_rules(query)).count(None) < len(values):
+        named = zip(_URL_RULES, values, strict=True)
+        rules = RuleSet(**{name: value for name, value in named if value is not None})
     return Request(user, history, item, query.k, query.time, rules, query.reasons, query.titles)
 
 

@@ -1,4 +1,4 @@
-"""uvicorn's HTTP protocol, with the bounds on a request's head that it lacks."""
+"""uvicorn's HTTP protocol, with bounds on what a connection holds, and one write per answer."""
 
 import asyncio
 
@@ -8,6 +8,31 @@ from b2p.server import limits
 
 _TOO_LARGE = b"HTTP/1.1 431 Head Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 
+_unread: dict["BoundedProtocol", int] = {}  # bytes
+
+
+class _Joining:
+    """Holds an answer's head back for its body. A write costs a tenth of all that a list does."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self._held = transport, b""
+        self.is_closing = transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if not self._held and data.startswith(b"HTTP/1.1 200 "):
+            self._held = data
+        else:
+            self._transport.write(self._held + data)
+            self._held = b""
+
+    def flush(self) -> None:
+        if self._held:
+            self.write(b"")
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
+
 
 class BoundedProtocol(HttpToolsProtocol):
     _head: int | None = 0  # bytes so far of a head that is still arriving; None during a body
@@ -15,11 +40,25 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._joining = _Joining(transport)
         self._patience = self.loop.call_later(limits.ARRIVAL_SECONDS, transport.close)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_waiting()
+        _unread.pop(self, None)
         super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        """Answers that nobody reads stay in memory, so past a limit the oldest are cut off."""
+        super().pause_writing()
+        _unread[self] = self.transport.get_write_buffer_size()
+        while sum(_unread.values()) > limits.BYTES_AT_ONCE and len(_unread) > 1:
+            del _unread[oldest := next(iter(_unread))]
+            oldest.transport.abort()
+
+    def resume_writing(self) -> None:
+        _unread.pop(self, None)
+        super().resume_writing()
 
     def data_received(self, data: bytes) -> None:
         # Fed in parts, so that the count is of the head alone, and not of a body that came with it.
@@ -39,6 +78,11 @@ class BoundedProtocol(HttpToolsProtocol):
         if self._patience:
             self._stop_waiting()
         super().on_headers_complete()
+        self.cycle.transport = self._joining  # type: ignore[assignment]
+
+    def on_response_complete(self) -> None:
+        self._joining.flush()  # An answer to HEAD has no body.
+        super().on_response_complete()
 
     def on_message_complete(self) -> None:
         self._head = 0

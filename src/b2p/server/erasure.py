@@ -30,25 +30,27 @@ def log_of(model: Path) -> str | None:
     return beside(model) if Path(beside(model)).exists() else None
 
 
-def forget(model: Path, users: Sequence[str], location: str | None) -> str | None:
-    """Gives the name of the log that they were erased from, if the model has one."""
+def forget(model: Path, users: Sequence[str], location: str | None) -> tuple[int, str | None]:
+    """Gives how many of them were known, and the name of the log, if the model has one."""
     Stamp.of(model)
     if not (location := location or log_of(model)):
         with taking_turns(model):
             recommender = load(model)
-            recommender.forget(users)
+            known = recommender.forget(users)
             recommender.save(model)
             remove_drafts(model.resolve())
         if recommender.marks.get("logs"):
             logging.getLogger("b2p.server").warning(
                 "%s includes a server's log. To erase them there too, give it with --db.", model
             )
-        return None
+        return known, None
     with open_store(location, create=False) as store:
         from b2p.server.served import ServedModel
 
         served = ServedModel(model, store)
+        before = served.follower.forgotten
         served.catch_up(store.erase(users, served.follower.position))
+        known = min(served.follower.forgotten - before, len(users))
         served.purge()
         store.scrub()
-        return store.name
+        return known, store.name

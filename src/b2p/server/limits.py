@@ -21,7 +21,8 @@ FUTURE_SECONDS = 600  # An event's time moves "now" for everyone, so a wrong clo
 # Past these the answer is 503.
 REQUESTS_AT_ONCE = 1_024
 CONNECTIONS = 8_192
-BYTES_AT_ONCE = 64 * 2**20  # of the bodies of requests under way
+BYTES_AT_ONCE = 64 * 2**20  # of requests under way; and as much again of answers not yet read
+ENTRIES_AT_ONCE = 1_000_000  # of batches under way
 WAITING_RECORDS = 100_000
 
 ARRIVAL_SECONDS = 30  # for a request's head, and again for its body

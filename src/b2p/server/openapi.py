@@ -89,7 +89,6 @@ def document(operations: Sequence[Operation], keyed: bool) -> dict[str, Any]:
             "version": b2p.__version__,
             "description": "Events in, lists out. Operations are grouped by the scope they need.",
         },
-        "servers": [{"url": "."}],  # which also holds behind a proxy that adds a prefix
         "paths": paths,
         "components": {
             "schemas": schemas,

@@ -4,7 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from b2p.recommender import Recommender, Request
+import polars as pl
+
+from b2p.data.dataset import Dataset
+from b2p.recommender import Recommender, Request, fit
 from b2p.server.board import Board
 from b2p.server.gathering import Answer, Gatherer
 from b2p.server.journal import Journal
@@ -19,9 +22,11 @@ _PACE = 0.05  # the share of the time in which popularity tables may be remade u
 class Service:
     def __init__(self, settings: Settings, store: Store, board: Board) -> None:
         self.settings, self.store, self.board = settings, store, board
+        _rehearse()
         self.model = ServedModel(settings.model, store, _prepare)
         self.journal = Journal(store, [self.model], board)
         self.upkeep = Upkeep(self.model, settings, board)
+        self.entries = 0  # that the batches under way have asked for
         self._gatherer = Gatherer()
 
     @property
@@ -60,3 +65,12 @@ class Service:
 def _prepare(recommender: Recommender) -> None:
     recommender.pace(_PACE)
     recommender.warm()
+
+
+def _rehearse() -> None:
+    """Load, or compile, what the first events would otherwise hold every list up for."""
+    events = pl.DataFrame({"user_id": [1, 2], "item_id": [1, 2], "timestamp": [10**9, 10**9 + 1]})
+    toy = fit(Dataset.from_frame(events), "trending")
+    for _ in range(2):
+        toy.recommend_for(1)
+        toy.update(events, {"item_id": 3, "title": "A title", "genres": ["A genre"]})

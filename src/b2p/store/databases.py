@@ -81,8 +81,11 @@ class _SQLite:
     def scrub(self, connection: sa.Connection) -> None:
         # Rows are only appended or shrunk, so none has moved, and `secure_delete` has zeroed the
         # one copy of each. That leaves the older pages in the write-ahead log.
-        if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
-            raise TimeoutError("another program is reading it, so old pages remain; try again")
+        deadline = time.monotonic() + PATIENCE
+        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+            if time.monotonic() > deadline:
+                raise TimeoutError("another program is reading it, so old pages remain; try again")
+            time.sleep(0.01)  # It does not wait for another checkpoint by itself.
 
 
 class _Postgres:

@@ -49,18 +49,15 @@ async def recommend_many(
     if isinstance(body, Request):
         return await _listing(service, body, query.after)
     each(check_request, body)
-    if sum(request.k for request in body) > limits.ENTRIES:
+    if (entries := sum(request.k for request in body)) > limits.ENTRIES:
         raise invalid("k", f"must add up to at most {limits.ENTRIES:,} in a batch")
-    await service.journal.reach(query.after)
-    lists: list[Listing] = []
-    for part in _parts(body):
-        for found in await asyncio.gather(*map(service.answer, part), return_exceptions=True):
-            if isinstance(found, InputError):
-                raise Refusal(422, str(found)).within(len(lists))
-            if isinstance(found, BaseException):
-                raise found
-            lists.append(Listing(found))
-    return Listings(lists)
+    if service.entries + entries > limits.ENTRIES_AT_ONCE:
+        raise limits.overloaded("batches are under way")
+    service.entries += entries
+    try:
+        return await _listings(service, body, query.after)
+    finally:
+        service.entries -= entries
 
 
 @operation("GET", "/v1/items/{item_id}/similar", "read")
@@ -96,6 +93,19 @@ async def _listing(service: Service, request: Request, after: int) -> Listing:
     check_request(request)
     await service.journal.reach(after)
     return Listing(await service.answer(request))
+
+
+async def _listings(service: Service, requests: list[Request], after: int) -> Listings:
+    await service.journal.reach(after)
+    lists: list[Listing] = []
+    for part in _parts(requests):
+        for found in await asyncio.gather(*map(service.answer, part), return_exceptions=True):
+            if isinstance(found, InputError):
+                raise Refusal(422, str(found)).within(len(lists))
+            if isinstance(found, BaseException):
+                raise found
+            lists.append(Listing(found))
+    return Listings(lists)
 
 
 def _parts(requests: list[Request]) -> Iterator[list[Request]]:

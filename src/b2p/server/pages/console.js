@@ -3,7 +3,6 @@ import { $, call, element, plural, row, section, useKey, whole } from "./client.
 const LIST = { k: 10, titles: true, reasons: true };
 const SHOWN = 20; // of a history
 const STATUS_EVERY = 2000;
-const TRENDING_EVERY = 30000;
 
 // A new visitor. The history goes with each request, so the server keeps nothing.
 let chosen = [];
@@ -132,5 +131,4 @@ $("#unlock").onsubmit = (event) => {
   refresh();
 };
 setInterval(() => document.hidden || (!status && !$("#unlock").hidden) || refresh(), STATUS_EVERY);
-setInterval(() => document.hidden || !status || showTrending(), TRENDING_EVERY);
 refresh();
