@@ -5,37 +5,25 @@ contender finishes. Run it on an idle machine, and compare times only within one
 """
 
 import argparse
-import json
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from checks import check_lists, check_metrics
-from environments import describe_machine
 from inputs import lists_folder, log_folder
 from jobs import JOBS, SHAPES, Contender
-from tables import duration, markdown
+from running import parser_for, publish
+from tables import markdown
 from timing import ContenderError, Pythons, Trial
 
 
 def parse_options() -> argparse.Namespace:
-    here = Path(__file__).parent
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, JOBS, time_box=15, limit=420)
     add = parser.add_argument
-    add("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)} (default: all)")
     add("--shape", nargs="+", choices=SHAPES, default=SHAPES[1:], help="default: all but small")
-    add("--only", nargs="+", default=[""], metavar="TEXT", help="contenders with this in the name")
-    add("--envs", type=Path, default=here / ".envs", metavar="DIR", help="the peers' environments")
-    add("--work", type=Path, default=here / ".work", metavar="DIR", help="inputs and results")
     add("--repeats", type=int, default=3, metavar="N", help="runs of each quick contender")
-    add("--time-box", type=float, default=15, metavar="SECONDS", help="for a slow peer's sample")
-    add("--limit", type=float, default=420, metavar="SECONDS", help="for any one process")
-    options = parser.parse_args()
-    if unknown := set(options.jobs) - set(JOBS):
-        parser.error(f"unknown job {unknown.pop()!r}; choose from {', '.join(JOBS)}")
-    options.envs, options.work = options.envs.resolve(), options.work.resolve()
-    return options
+    return parser.parse_args()
 
 
 class Benchmark:
@@ -81,19 +69,14 @@ class Benchmark:
 def main() -> int:
     options = parse_options()
     benchmark = Benchmark(options)
-    run = {"machine": describe_machine(), "environments": benchmark.pythons.found, "results": []}
-    for shape in options.shape:
-        for job in options.jobs or JOBS:
-            if shape not in JOBS[job].shapes:
-                continue
-            for result in benchmark.results(job, shape):
-                outcome = result.get("error") or duration(result["seconds"])
-                print(f"{job}, {shape}, {result['contender']}: {outcome}", file=sys.stderr)
-                run["results"].append(result)
-                (options.work / "results.json").write_text(json.dumps(run, indent=2))
-                (options.work / "results.md").write_text(markdown(run), encoding="utf-8")
-    print(markdown(run))
-    return int(any("error" in result for result in run["results"]))
+    results = (
+        result
+        for shape in options.shape
+        for job in options.jobs or JOBS
+        if shape in JOBS[job].shapes
+        for result in benchmark.results(job, shape)
+    )
+    return publish(results, benchmark.pythons, options.work / "results", markdown)
 
 
 if __name__ == "__main__":

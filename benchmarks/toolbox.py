@@ -6,48 +6,32 @@ keeps toolbox.md and toolbox.json in the work folder up to date. Run it on an id
 """
 
 import argparse
-import json
 import math
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from checks import held_out_map, held_out_rmse
-from environments import describe_machine
 from inputs import split_folder
 from jobs import Contender
-from tables import duration
+from running import parser_for, publish
 from timing import ContenderError, Pythons, Trial
 from toolbox_jobs import JOBS, LOGS, PUBLIC
 from toolbox_tables import markdown
 
 
 def parse_options() -> argparse.Namespace:
-    here = Path(__file__).parent
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)} (default: all)")
-    add("--log", nargs="+", choices=LOGS, help="default: all that are at hand")
-    add(
-        "--data",
-        type=Path,
-        metavar="DIR",
-        help=f"holds LOG/events.parquet for {' and '.join(PUBLIC)}",
-    )
-    add("--only", nargs="+", default=[""], metavar="TEXT", help="contenders with this in the name")
-    add("--envs", type=Path, default=here / ".envs", metavar="DIR", help="the peers' environments")
-    add("--work", type=Path, default=here / ".work", metavar="DIR", help="inputs and results")
-    add("--time-box", type=float, default=1.5, metavar="SECONDS", help="for a slow peer's sample")
-    add("--limit", type=float, default=120, metavar="SECONDS", help="for any one process")
+    parser = parser_for(__doc__, JOBS, time_box=1.5, limit=120)
+    parser.add_argument("--log", nargs="+", choices=LOGS, help="default: all that are at hand")
+    folders = f"holds LOG/events.parquet for {' and '.join(PUBLIC)}"
+    parser.add_argument("--data", type=Path, metavar="DIR", help=folders)
     options = parser.parse_args()
-    if unknown := set(options.jobs) - set(JOBS):
-        parser.error(f"unknown job {unknown.pop()!r}; choose from {', '.join(JOBS)}")
     options.log = options.log or [log for log in LOGS if options.data or log not in PUBLIC]
     for log in set(options.log) & set(PUBLIC):
         if not (options.data and (options.data / log / "events.parquet").is_file()):
             parser.error(f"--data must name a folder that holds {log}/events.parquet")
-    options.envs, options.work = options.envs.resolve(), options.work.resolve()
     return options
 
 
@@ -69,7 +53,7 @@ class Toolbox:
                 print(f"See {outputs}", file=sys.stderr)
                 result = {"error": str(error)}
             labels = {"contender": contender.name, "environment": contender.environment}
-            yield {"job": name, "log": log, **labels, **result}
+            yield {"job": name, "shape": log, **labels, **result}
 
     def _measure(self, contender: Contender, lists: bool, log: str, outputs: Path) -> dict:
         options, library = self.options, contender.environment
@@ -92,17 +76,9 @@ class Toolbox:
 def main() -> int:
     options = parse_options()
     toolbox = Toolbox(options)
-    run = {"machine": describe_machine(), "environments": toolbox.pythons.found, "results": []}
-    for log in options.log:
-        for job in options.jobs or JOBS:
-            for result in toolbox.results(job, log):
-                outcome = result.get("error") or duration(result["job_seconds"])
-                print(f"{job}, {log}, {result['contender']}: {outcome}", file=sys.stderr)
-                run["results"].append(result)
-                (options.work / "toolbox.json").write_text(json.dumps(run, indent=2))
-                (options.work / "toolbox.md").write_text(markdown(run), encoding="utf-8")
-    print(markdown(run))
-    return int(any("error" in result for result in run["results"]))
+    pairs = product(options.log, options.jobs or JOBS)
+    results = (result for log, job in pairs for result in toolbox.results(job, log))
+    return publish(results, toolbox.pythons, options.work / "toolbox", markdown)
 
 
 if __name__ == "__main__":

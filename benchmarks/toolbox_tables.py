@@ -25,7 +25,7 @@ rest of the process: imports, and a first run on a tiny log. Ratios above 1 favo
 
 def markdown(run: dict) -> str:
     parts = [setting_of(run)]
-    for log, rows in groupby(run["results"], lambda row: row["log"]):
+    for log, rows in groupby(run["results"], lambda row: row["shape"]):
         lines = [_HEADER]
         for job, own in groupby(rows, lambda row: row["job"]):
             first, *others = own
