@@ -156,7 +156,7 @@ def test_a_fit_that_would_not_fit_is_refused(camps, model, monkeypatch):
 def test_implicit_als_finds_irspacks_scores(camps):
     irspack = pytest.importorskip("irspack", reason="the references extra is not installed")
     x = camps.interest.binary.scipy(len(camps.catalogue))
-    options = {"alpha0": 1.0, "reg": 50.0, "nu": 0.0, "loss_type": "ORIGINAL", "n_threads": 1}
+    options = {"alpha0": 1.0, "reg": 100.0, "nu": 0.0, "loss_type": "ORIGINAL", "n_threads": 1}
     theirs = irspack.IALSRecommender(csr_matrix(10 * x), 2, train_epochs=50, **options).learn()
     ours = all_scores(ImplicitALS(factors=2, epochs=50).fit(camps), camps)
     np.testing.assert_allclose(ours, theirs.get_score_block(0, len(ours)), atol=1e-3)

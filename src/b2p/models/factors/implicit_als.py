@@ -51,7 +51,7 @@ class ImplicitALS(Model):
         tune=Range(0.5, 100.0, log=True),
     )
     l2: float = setting(
-        50.0, "λ, the penalty on long vectors.", at_least=1e-6, tune=Range(1.0, 1e3, log=True)
+        100.0, "λ, the penalty on long vectors.", at_least=1e-6, tune=Range(1.0, 1e3, log=True)
     )
     confidence: Confidence = setting(
         "once",
