@@ -64,17 +64,18 @@ def held_out_map(result: dict, inputs: Path, outputs: Path) -> dict:
     return {"map": b2p.score_lists(lists.collect(), truth, k=K).means["map"]}
 
 
-def held_out_rmse(result: dict, inputs: Path, outputs: Path) -> dict:
-    """RMSE on the held-out ratings, if all were predicted."""
+def held_out_rmse(result: dict, inputs: Path, outputs: Path, below: float) -> dict:
+    """RMSE on the held-out ratings of the users whose ids are `below`, if all were predicted."""
     truth = pl.read_parquet(inputs / "truth.parquet")
-    predictions = pl.read_parquet(outputs / "predictions.parquet")
-    if not predictions["prediction"].is_finite().fill_null(False).all():
+    found = pl.read_parquet(outputs / "predictions.parquet")
+    if not found["prediction"].is_finite().fill_null(False).all():
         raise ContenderError("wrong output: a prediction is missing")
-    if "sampled_users" in result:
-        return {}
-    if not predictions.select("user_id", "item_id").equals(truth.drop("rating")):
+    asked = truth.head(len(found)) if "sampled_users" in result else truth
+    if not found.select("user_id", "item_id").equals(asked.drop("rating")):
         raise ContenderError("wrong output: the pairs are not those asked for")
-    return {"rmse": ((predictions["prediction"] - truth["rating"]) ** 2).mean() ** 0.5}
+    if (scored := (truth["user_id"].cast(float) < below).sum()) > len(found):
+        return {}
+    return {"rmse": ((found["prediction"][:scored] - truth["rating"][:scored]) ** 2).mean() ** 0.5}
 
 
 def _pairs(path: Path, below: float = math.inf) -> pl.DataFrame:

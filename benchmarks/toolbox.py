@@ -21,6 +21,8 @@ from timing import ContenderError, Pythons, Trial
 from toolbox_jobs import JOBS, LOGS, PUBLIC
 from toolbox_tables import markdown
 
+_RMSE_USERS = 1000  # of the large log: few enough that a slow peer's sample holds them
+
 
 def parse_options() -> argparse.Namespace:
     parser = parser_for(__doc__, JOBS, time_box=1.5, limit=120)
@@ -70,7 +72,9 @@ class Toolbox:
             self._warm.add(cached)
         result = trial.median_run(repeats=1)
         result["start_seconds"] = result["wall_seconds"] - result["timed_seconds"]
-        return result | (held_out_map if lists else held_out_rmse)(result, inputs, outputs)
+        if lists:
+            return result | held_out_map(result, inputs, outputs)
+        return result | held_out_rmse(result, inputs, outputs, math.inf if whole else _RMSE_USERS)
 
 
 def main() -> int:

@@ -5,6 +5,8 @@ This runs in every peer's environment, so it needs only Polars.
 
 import argparse
 import json
+import resource
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -32,6 +34,11 @@ FUNK_SVD = {"factors": 32, "learning_rate": 0.005, "l2": 0.1, "epochs": 40}
 
 _PROBE, _LARGEST_CALL = 16, 1 << 17  # users
 _REPEATS, _QUICK_SECONDS = 5, 1.0
+
+
+def _peak_bytes() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 class Task:
@@ -76,8 +83,9 @@ class Task:
             self.report, self._skipped_seconds, self._sample = {}, 0.0, 1.0
             with self.timing("job_seconds"):
                 job(self)
-            runs.append(self.report)
+            runs.append(self.report | {"peak_bytes": _peak_bytes()})
         self.report = sorted(runs, key=lambda run: run["job_seconds"])[(len(runs) - 1) // 2]
+        self.report["peak_bytes"] = runs[0]["peak_bytes"]  # Repeats find memory fragmented.
         self.report["timed_seconds"] = time.perf_counter() - started
 
     @contextmanager

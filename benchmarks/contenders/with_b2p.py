@@ -1,4 +1,4 @@
-"""b2p, through its public Python API. It always serves every user, never a sample."""
+"""b2p, through its public Python API. Only user-knn's lists are ever timed on a sample."""
 
 import task as matched
 from task import ALPHA, BETA, DAMPING, KAPPA, L2, NEIGHBOURS, RATING_NEIGHBOURS, K, Task
@@ -37,8 +37,13 @@ def main(task: Task) -> None:
         data.state  # noqa: B018  The histories are b2p's matrix, and no peer's fit includes its own.
     with task.timing("fit_seconds"):
         recommender = b2p.fit(data, model)
+    users = data.users.values
     del data
-    if task.name in RANKING:
+    if task.name == "user-knn":
+        task.write_lists(
+            lambda start, stop: recommender.recommend(users[start:stop], K), len(users)
+        )
+    elif task.name in RANKING:
         recommender.write_lists(task.outputs / "lists.parquet", k=K)
     else:
         predictions = recommender.predict(task.inputs / "pairs.parquet")
