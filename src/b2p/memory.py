@@ -1,5 +1,6 @@
 """How much memory a job may plan on."""
 
+import sys
 from pathlib import Path
 
 import psutil
@@ -13,9 +14,19 @@ _CONTAINER_LIMITS = (
 
 
 def memory_limit() -> int:
-    """The machine's memory in bytes, or the container's limit if that is lower.
+    """The machine's memory in bytes, or the limit of the container or of ulimit if that is lower.
 
     It is the total and not what is free, so that one log gives one model on one machine.
     """
     stated = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.is_file()]
-    return min([psutil.virtual_memory().total, *(int(text) for text in stated if text.isdecimal())])
+    limits = [psutil.virtual_memory().total, *(int(text) for text in stated if text.isdecimal())]
+    return min(limits + _process_limits())
+
+
+def _process_limits() -> list[int]:
+    if sys.platform == "win32":
+        return []
+    import resource
+
+    soft = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return [limit for limit in soft if limit != resource.RLIM_INFINITY]

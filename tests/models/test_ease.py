@@ -57,25 +57,14 @@ def test_lists_match_irspack():
     assert (ours["item_id"].to_numpy() == expected.ravel()).mean() > 0.999  # Near-ties may swap.
 
 
-def test_a_large_catalogue_is_fitted_on_its_leading_items():
-    data = random_data(1, users=200, items=200, events=2000)
-    recommender = b2p.fit(data, EASE(l2=5, memory_gb=4.1 * 64**2 / 1e9))
-    assert "covers the leading 64" in recommender.notes[-1]
-    x = matrices(data)[0][:, :64]
-    scores = all_scores(recommender._scorer, data)
-    np.testing.assert_allclose(scores[:, :64], x @ constrained_solve(x, x, 5), atol=1e-4)
-    assert not scores[:, 64:].any()
-    assert len(recommender.recommend_for("u150", k=150)) == 150
-
-
 def test_the_containers_limit_is_heeded_before_allocating(monkeypatch, tmp_path):
     (limit := tmp_path / "memory.max").write_text(f"{2 * 4 * 96**2}\n")
     monkeypatch.setattr("b2p.memory._CONTAINER_LIMITS", [limit])
     data = random_data(1, users=200, items=200, events=2000)
-    assert leading_items.leading_items(data, 2.0, copies=1).items == 96
-    assert leading_items.leading_items(data, 2.0, copies=2).items == 64
+    assert leading_items.leading_items(data, 2.0, 8192, copies=1).items == 96
+    assert leading_items.leading_items(data, 2.0, 8192, copies=2).items == 64
     limit.write_text("max\n")
-    assert leading_items.leading_items(data, 2.0, copies=2).notes == ()
+    assert leading_items.leading_items(data, 2.0, 8192, copies=2).notes == ()
 
 
 def test_a_singular_system_names_the_setting():

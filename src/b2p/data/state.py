@@ -1,13 +1,16 @@
 """What is known of users and items, apart from any model's weights."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from b2p.data.blocks import Block
 from b2p.data.catalogue import Catalogue, inverse
 from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
@@ -15,16 +18,19 @@ from b2p.data.ids import Id, Ids
 from b2p.data.ledger import Ledger
 from b2p.data.memo import Memo
 from b2p.data.pacing import Pace
+from b2p.data.parts import Held, Lazy, Parts
 from b2p.data.tallies import Audiences, Births, Decayed, Tally
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.kernels.pairs import UNDATED, Events
 
 T = TypeVar("T", bound=Tally)
+R = TypeVar("R")
 
 THIN = 0.1  # A step with under this share of the average step's interactions says too little.
 # Changes wait for the next reader. Past so many entries, tallies are made anew instead.
 _BACKLOG, _PER_CHANGE = 2**22, 200
+_PART = 2**24  # pairs. A pass takes more in parts, which bounds what it allocates on the way.
 
 
 @dataclass(frozen=True)
@@ -115,14 +121,54 @@ class State:
         return self.derived("interest", lambda: self.histories.liked(self.min_rating))
 
     @property
-    def audience(self) -> tuple[Histories, Histories]:
+    def audience(self) -> Iterator[Histories]:
         """All that counts toward popularity: the users, and the rows with no user."""
-        return self.interest, self.anonymous.liked(self.min_rating)
+        return self.parts.stream(
+            lambda part: (part.interest, part.anonymous.liked(part.min_rating))
+        )
+
+    @property
+    def parts(self) -> Parts["State"]:
+        """States that divide the users among them, each with all the items and the same clock."""
+        offsets = self.histories.offsets
+        if offsets[-1] <= _PART:
+            return Held([self])
+        cuts = offsets.searchsorted(np.arange(0, offsets[-1], _PART // 2)).tolist()
+        edges = sorted({*cuts, len(offsets) - 1})
+        return Lazy([partial(self.between, *rows) for rows in pairwise(edges)])
+
+    def summed(self, work: Callable[["State"], R]) -> R:
+        """`work(self)`, for work whose results add up over users who may be held elsewhere."""
+        return work(self)
+
+    def between(self, start: int, stop: int) -> "State":
+        """A run of the users, without a copy. The first run has the rows with no user."""
+        users, rows = Ids(self.users.values[start:stop]), self.histories.between(start, stop)
+        anonymous = Histories.empty(0) if start else self.anonymous
+        return State(users, self.catalogue, rows, anonymous, self.clock, self.min_rating)
+
+    def blocks(self, counts: bool = False) -> Parts[Block]:
+        """X for item × item products: ones, or with `counts` each pair's number of events."""
+        return Held([Block.whole(self, counts)])
 
     def popularity(self, since: int = UNDATED) -> Longs:
         """Each item's distinct users since a time."""
 
         return self.derived(("popularity", since), lambda: self._audiences(since).since(since))
+
+    @property
+    def interactions(self) -> Longs:
+        """The sums of X's columns: `popularity` without the rows that have no user."""
+
+        def count(part: State) -> Longs:
+            return np.bincount(part.interest.items, minlength=len(part.catalogue))
+
+        return self.derived("interactions", lambda: self.parts.total(count))
+
+    @property
+    def active(self) -> int:
+        """How many users have shown interest in any item."""
+        return self.parts.total(lambda part: int(np.count_nonzero(part.interest.lengths)))
 
     @property
     def born(self) -> Longs:

@@ -1,11 +1,15 @@
 """EASE (Steck 2019), and its exact fit under Metadata Infusion (section 4.2, Eq. 3)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from b2p import progress
+from b2p.data.blocks import Block
 from b2p.data.dataset import Dataset
+from b2p.data.parts import Parts
 from b2p.errors import InputError
 from b2p.kernels.arrays import Floats, Sparse, aligned_zeros
 from b2p.kernels.products import add_product, invert, lower_gram, subtract_product
@@ -14,8 +18,9 @@ from b2p.models.item_weights import ItemWeights
 from b2p.models.leading_items import Head, leading_items
 from b2p.models.model import Model
 from b2p.models.settings import Range, setting
+from b2p.models.sparse_ease import Tail
 from b2p.ranking.scorer import Scorer
-from b2p.ranking.tables import DenseTable, padded, padded_copy
+from b2p.ranking.tables import DenseTable, SparseTable, Table, padded, padded_copy
 
 _PANEL = 1024  # rows of A at a time
 
@@ -38,8 +43,13 @@ class EASE(Model):
     memory_gb: float = setting(
         2.0,
         "The most that B may take, in GB; 2 is about 22,000 items. An infused fit holds two such "
-        "matrices. A larger catalogue is fitted on its leading items.",
+        "matrices. A larger catalogue gets a sparse B within the same bound.",
         at_least=1e-6,
+    )
+    exact_items: int = setting(
+        8192,
+        "How many of the leading items a sparse B solves for exactly. Time grows with its cube.",
+        at_least=1,
     )
 
     def fit(self, data: Dataset) -> Scorer:
@@ -49,40 +59,67 @@ class EASE(Model):
         if self.kappa:
             infusion = Infusion(self.kappa, self.scale)
         infused = infusion.active(data.state)
-        head = leading_items(data, self.memory_gb, copies=1 + infused)
+        head = leading_items(data, self.memory_gb, self.exact_items, copies=1 + infused)
+        blocks = blocks_of(data)
         if infused:
-            table = _infused_weights(data, head, self.l2, infusion)
+            b, diagonal = _infused_weights(data, blocks, head, self.l2, infusion)
         else:
-            table = plain_weights(data, head.items, self.l2)
+            b, diagonal = _plain_weights(data, blocks, head.items, self.l2)
+        table: Table
+        if head.links is None:
+            table = DenseTable(b)
+        else:
+            tail = Tail.of(data.state, blocks, b, diagonal, self.l2, head.links.tail)
+            table = SparseTable(tail.with_head(b, head.links.head))
         return Infused(ItemWeights(self.name, table, head.notes), infusion)
 
 
 def plain_weights(data: Dataset, items: int, l2: float) -> DenseTable:
     """B over at most so many leading items, for κ = 0."""
-    p = _precision(data, _transposed(data), min(items, len(data.catalogue)), l2)
-    p /= -p.diagonal()
+    return DenseTable(_plain_weights(data, blocks_of(data), items, l2)[0])
+
+
+def head_and_tail(data: Dataset, items: int, l2: float, links: int) -> tuple[DenseTable, Sparse]:
+    """`plain_weights`, and the rest of B with about so many entries a row."""
+    blocks = blocks_of(data)
+    b, diagonal = _plain_weights(data, blocks, items, l2)
+    tail = Tail.of(data.state, blocks, b, diagonal, l2, links)
+    return DenseTable(b), tail.alone(links)
+
+
+def blocks_of(data: Dataset) -> Parts[Block]:
+    return data.remembered("blocks", data.state.blocks)
+
+
+def _plain_weights(
+    data: Dataset, blocks: Parts[Block], items: int, l2: float
+) -> tuple[Floats, Floats]:
+    """B and diag(P)"""
+    p = _precision(data, blocks, min(items, len(data.catalogue)), l2)
+    diagonal = p.diagonal().copy()
+    p /= -diagonal
     np.fill_diagonal(p, 0)
-    return DenseTable(p)
+    return p, diagonal
 
 
-def _infused_weights(data: Dataset, head: Head, l2: float, infusion: Infusion) -> DenseTable:
-    xt = _transposed(data)
-    p = _precision(data, xt, head.items, l2)
-    b = _minus_pa(p, xt, data, infusion, padded(head.targets))
-    p *= (1 + b.diagonal()) / p.diagonal()
-    b[:, : len(p)] -= p
+def _infused_weights(
+    data: Dataset, blocks: Parts[Block], head: Head, l2: float, infusion: Infusion
+) -> tuple[Floats, Floats]:
+    p = _precision(data, blocks, head.items, l2)
+    size, width, diagonal = len(p), padded(head.targets), p.diagonal().copy()
+    b, panels = aligned_zeros(size, width), partial(_panels_of_a, infusion, size, width)
+    for first, a in progress.track(blocks.stream(panels), "Infusing", -(-size // _PANEL)):
+        subtract_product(b, p[first : first + len(a)], a)
+    p *= (1 + b.diagonal()) / diagonal
+    b[:, :size] -= p
     np.fill_diagonal(b, 0)
-    return DenseTable(b)
+    return b, diagonal
 
 
-def _transposed(data: Dataset) -> Sparse:
-    return data.remembered("Xᵀ", lambda: data.interest.binary.transposed(len(data.catalogue)))
-
-
-def _precision(data: Dataset, xt: Sparse, items: int, l2: float) -> Floats:
+def _precision(data: Dataset, blocks: Parts[Block], items: int, l2: float) -> Floats:
     """P"""
     size = padded(items)
-    p = data.remembered(("gram", size), lambda: lower_gram(data.interest.binary, xt, size))
+    p = data.remembered(("gram", size), lambda: _gram(blocks, size))
     if data.memo is not None:
         p = padded_copy(p)
     np.fill_diagonal(p, p.diagonal() + l2)
@@ -92,17 +129,38 @@ def _precision(data: Dataset, xt: Sparse, items: int, l2: float) -> Floats:
     return p
 
 
-def _minus_pa(p: Floats, xt: Sparse, data: Dataset, infusion: Infusion, width: int) -> Floats:
-    """−PA, where A = (Xᵀ pairs) Vᵀ + Xᵀ own is made a panel of rows at a time."""
-    size, classes = len(p), len(data.catalogue.genres)
-    pairs, own = infusion.factors(data.state, data.interest)
-    v = data.catalogue.classes.scipy(classes)[:width]
-    product = aligned_zeros(size, width)
-    for first in progress.track(range(0, size, _PANEL), "Infusing", -(-size // _PANEL)):
-        rows = p[first : first + _PANEL]
-        a, by_class = aligned_zeros(len(rows), width), aligned_zeros(len(rows), classes)
-        add_product(xt, pairs, by_class, first)
+def _gram(blocks: Parts[Block], size: int) -> Floats:
+    """The lower triangle of XᵀX for the first `size` items."""
+    if blocks.count == 1:
+        return blocks.total(lambda block: lower_gram(block.x, block.xt, size))
+
+    def panels(block: Block) -> Iterator[tuple[int, Floats]]:
+        for first, stop in _panel_edges(block, size):
+            rows = aligned_zeros(stop - first, stop)
+            add_product(block.xt, block.x, rows, first, lower=True)
+            yield first, rows
+
+    gram = aligned_zeros(size, size)
+    for first, rows in blocks.stream(panels):
+        gram[first : first + len(rows), : rows.shape[1]] = rows
+    return gram
+
+
+def _panels_of_a(
+    infusion: Infusion, size: int, width: int, block: Block
+) -> Iterator[tuple[int, Floats]]:
+    """A = (Xᵀ pairs) Vᵀ + Xᵀ own, some rows at a time."""
+    catalogue, classes = block.state.catalogue, len(block.state.catalogue.genres)
+    pairs, own = infusion.factors(block.state, block.histories)
+    v = catalogue.classes.scipy(classes)[:width]
+    for first, stop in _panel_edges(block, size):
+        a, by_class = aligned_zeros(stop - first, width), aligned_zeros(stop - first, classes)
+        add_product(block.xt, pairs, by_class, first)
         a[:, : v.shape[0]] = by_class @ v.T
-        add_product(xt, own, a, first)
-        subtract_product(product, rows, a)
-    return product
+        add_product(block.xt, own, a, first)
+        yield first, a
+
+
+def _panel_edges(block: Block, size: int) -> list[tuple[int, int]]:
+    stop = min(block.stop, size)
+    return [(first, min(first + _PANEL, stop)) for first in range(block.start, stop, _PANEL)]

@@ -1,4 +1,4 @@
-"""How many items a dense item × item matrix may cover."""
+"""How many items EASE solves for exactly, and how much it keeps of the rest."""
 
 import math
 from typing import NamedTuple
@@ -6,31 +6,59 @@ from typing import NamedTuple
 import numpy as np
 
 from b2p.data.dataset import Dataset
+from b2p.data.room import check_room
+from b2p.errors import InputError
 from b2p.kernels.lanes import LANES
 from b2p.memory import GB, memory_limit
+from b2p.ranking.tables import padded
 
-# Time grows with the cube of the items, so a catalogue that is cut anyway sheds its thin tail too.
-ENOUGH = 0.98
+_HEAD_LINKS, _TAIL_LINKS = 1024, 64  # More cost ranking time, and hardly change a list.
+_LINK_BYTES, _WORKING_BYTES = 8, 40
+_OVERHEAD = 2  # links' worth for each item: its row's offset, and the link that keeps it in reach
+
+
+class Links(NamedTuple):
+    """The most entries in a row of a sparse B."""
+
+    head: int
+    tail: int
 
 
 class Head(NamedTuple):
-    items: int  # the leading items that are fitted
+    items: int  # the leading items that are solved for
     targets: int  # these and, if there is room for their columns, the items with no events
+    links: Links | None = None  # None if B is dense
     notes: tuple[str, ...] = ()
 
 
-def leading_items(data: Dataset, budget_gb: float, copies: int) -> Head:
-    """A fit holds `copies` such matrices at once, in at most half of the memory that there is."""
-    budget = min(budget_gb * GB, memory_limit() / 2 / copies)
-    fits = max(math.isqrt(int(budget) // 4) // LANES, 1) * LANES
-    covered = np.cumsum(np.bincount(data.interest.items, minlength=1))
-    if len(covered) <= fits:
-        return Head(len(covered), min(len(data.catalogue), fits**2 // len(covered)))
-    size = min(fits, (int(covered.searchsorted(ENOUGH * covered[-1])) // LANES + 1) * LANES)
+def leading_items(data: Dataset, budget_gb: float, exact: int, copies: int) -> Head:
+    """A fit holds `copies` dense matrices at once, in at most half of the memory that there is."""
+    room = memory_limit() / 2 / copies
+    budget, items = min(budget_gb * GB, room), len(data.catalogue)
+    used = int(np.flatnonzero(data.state.interactions).max(initial=0)) + 1
+    if used <= (fits := _side(budget)):
+        return Head(used, min(items, fits**2 // used))
+    size = min(padded(exact), padded(used), _side(room))
+    least = _OVERHEAD * items + used  # links
+    check_room(f"EASE on {items:,} items", 2 * _WORKING_BYTES * least, "fit on fewer items")
+    if budget_gb * GB < _LINK_BYTES * least:
+        needed = 1.05 * _LINK_BYTES * least / GB
+        raise InputError(f"EASE on {items:,} items needs a memory_gb of at least {needed:.2g}")
+    most = int(min(budget_gb * GB / _LINK_BYTES, memory_limit() / 2 / _WORKING_BYTES))
+    links = _links(most - _OVERHEAD * items, min(size, used), used)
     note = (
-        f"Weights for all {len(covered):,} items would take {4 * len(covered) ** 2 / GB:.2g} GB, "
-        f"over the {budget / GB:.2g} GB allowed (memory_gb), so EASE covers the leading {size:,}, "
-        f"which hold {covered[size - 1] / covered[-1]:.1%} of the interactions. The others can "
-        "still be listed by popularity and genre."
+        f"Dense weights for {used:,} items would take {4 * used**2 / GB:.2g} GB, over the "
+        f"{budget / GB:.2g} GB allowed (memory_gb), so EASE keeps only the strongest."
     )
-    return Head(size, size, (note,))
+    if size < used:
+        note += f" It solves for the leading {size:,} exactly, and approximates the others."
+    return Head(size, size, links, (note,))
+
+
+def _side(budget: float) -> int:
+    return max(math.isqrt(int(budget) // 4) // LANES, 1) * LANES
+
+
+def _links(spare: int, head: int, items: int) -> Links:
+    tail = min(max(spare // items // 2, 1), _TAIL_LINKS)
+    return Links(min((spare - (items - head) * tail) // head, _HEAD_LINKS), tail)

@@ -1,6 +1,7 @@
 """Personalized Popularity, 2P (section 4.3)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from b2p.kernels.arrays import Longs, Sparse
 from b2p.models.infusion import Infused, Infusion, Scale, kappa_setting, scale_setting
 from b2p.models.settings import setting
 from b2p.models.stratum_popularity import (
+    ByStratum,
     LastStep,
     Proxy,
     StratumCounts,
@@ -66,11 +68,18 @@ class StratumInfusion(Scorer):
         return [Term("infusion", table, stratum_rows(strata, queries))]
 
     def _table(self, state: State) -> tuple[Longs, Table]:
-        step, items, classes = LastStep.of(state), state.catalogue, len(state.catalogue.genres)
-        pairs, own = self.infusion.factors(state, step.histories)
-        users = Sparse.one_per_row(step.rows).scipy(len(step.strata)).T.astype(np.float64)
-        mean = diags_array(1 / np.bincount(step.rows)) @ users
-        plus = mean @ pairs.scipy(classes) @ items.classes.scipy(classes).T
-        rows = plus + mean @ own.scipy(len(items))
+        sums = state.parts.total(partial(self._sums, state.step_start), ByStratum.plus)
+        strata, (users, pairs, own) = sums
+        mean = diags_array(1 / users.toarray().ravel())
+        plus = mean @ pairs @ state.catalogue.classes.scipy(len(state.catalogue.genres)).T
+        rows = plus + mean @ own
         # What rounding leaves of two equal parts is not evidence.
-        return step.strata, table_of(Sparse.of(rows.multiply(rows > 1e-6 * plus)))
+        return strata, table_of(Sparse.of(rows.multiply(rows > 1e-6 * plus)))
+
+    def _sums(self, step_start: int, part: State) -> ByStratum:
+        step, items = LastStep.of(part.interest, step_start), part.catalogue
+        pairs, own = self.infusion.factors(part, step.histories)
+        users = Sparse.one_per_row(step.rows).scipy(len(step.strata)).T.astype(np.float64)
+        ones = Sparse.one_per_row(np.zeros_like(step.rows))
+        each = ones.scipy(1), pairs.scipy(len(items.genres)), own.scipy(len(items))
+        return ByStratum(step.strata, tuple((users @ rows).tocsr() for rows in each))

@@ -1,10 +1,11 @@
 """The paper's Popularity Model (section 4.1)."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 
 from b2p.data.dataset import Dataset
 from b2p.data.histories import Histories
@@ -51,12 +52,27 @@ class LastStep(NamedTuple):
     rows: Indices  # each user's stratum, as a position in `strata`
 
     @classmethod
-    def of(cls, state: State) -> "LastStep":
-        everyone, start = state.interest, state.step_start
+    def of(cls, everyone: Histories, start: int) -> "LastStep":
         users = np.flatnonzero(everyone.marked(everyone.last >= start)).astype(np.int32)
         active = everyone.take(users)
         strata, rows = np.unique(active.marked(active.first < start), return_inverse=True)
         return cls(active.where(active.last >= start), strata, rows.astype(np.int32))
+
+
+class ByStratum(NamedTuple):
+    """Sums over each stratum's users of the last step."""
+
+    strata: Longs
+    sums: "tuple[csr_array[Any], ...]"  # each with a row for each stratum
+
+    def plus(self, other: "ByStratum") -> "ByStratum":
+        strata = np.union1d(self.strata, other.strata)
+        ours, theirs = (
+            Sparse.one_per_row(strata.searchsorted(own).astype(np.int32)).scipy(len(strata)).T
+            for own in (self.strata, other.strata)
+        )
+        pairs = zip(self.sums, other.sums, strict=True)
+        return ByStratum(strata, tuple((ours @ a + theirs @ b).tocsr() for a, b in pairs))
 
 
 def stratum_rows(strata: Longs, queries: Queries) -> Sparse:
@@ -71,13 +87,17 @@ def proxy_counts(state: State, proxy: Proxy) -> Longs:
     """Each item's users under one of the paper's four proxies. For new users, `stratum` too."""
     if proxy in ("all", "last-step"):
         return state.popularity() if proxy == "all" else state.popularity(state.step_start)
+    return state.parts.total(partial(_newcomers, proxy, state.step_start))
+
+
+def _newcomers(proxy: Proxy, step_start: int, state: State) -> Longs:
     x = state.interest
     lengths = x.lengths[x.lengths > 0]
     arrival = np.repeat(np.minimum.reduceat(x.first, x.offsets[:-1][x.lengths > 0]), lengths)
     if proxy == "all-new":
         counted = (x.first - state.now) // state.horizon == (arrival - state.now) // state.horizon
     else:
-        counted = arrival >= state.step_start
+        counted = arrival >= step_start
     return np.bincount(x.items[counted], minlength=len(state.catalogue))
 
 
@@ -99,11 +119,17 @@ class StratumCounts(Scorer):
         if self.proxy != "stratum":
             vector = proxy_counts(state, self.proxy)
             return None, DenseTable.of(vector if self.raw else vector / vector.max(initial=1))
-        step = LastStep.of(state)
-        cells = np.repeat(step.rows, step.histories.lengths), step.histories.items
-        shape = len(step.strata), len(state.catalogue)
-        counts = Sparse.of(coo_array((step.histories.binary.values, cells), shape))
+        strata, (users,) = state.parts.total(partial(_users, state.step_start), ByStratum.plus)
+        counts = Sparse.of(users)
         if not self.raw:
             highest = np.maximum.reduceat(counts.values, counts.offsets[:-1])
             counts.values[:] /= np.repeat(highest, counts.lengths)
-        return step.strata, table_of(counts)
+        return strata, table_of(counts)
+
+
+def _users(step_start: int, part: State) -> ByStratum:
+    step = LastStep.of(part.interest, step_start)
+    cells = np.repeat(step.rows, step.histories.lengths), step.histories.items
+    shape = len(step.strata), len(part.catalogue)
+    counts = coo_array((step.histories.binary.values, cells), shape)
+    return ByStratum(step.strata, (counts.tocsr(),))

@@ -3,20 +3,23 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from b2p import progress
 from b2p.data.dataset import Dataset
 from b2p.data.durations import SECOND, format_duration, parse_duration
+from b2p.data.sampling import on_sample
 from b2p.errors import InputError
+from b2p.kernels.arrays import Floats
 from b2p.models.auto import forecast, habits
 from b2p.models.auto.guard import Finding
 from b2p.models.auto.lessons import Lessons
 from b2p.models.auto.mix import FEATURES, Mix, weights_of
+from b2p.models.auto.reach import Reach
 from b2p.models.auto.steps import STEPS, Step, earlier_splits
 from b2p.models.auto.variety import Variety
-from b2p.models.ease import plain_weights
 from b2p.models.model import Model
 from b2p.models.settings import Span, setting
 from b2p.ranking.scorer import Scorer
@@ -42,8 +45,6 @@ PARTS = {
     "guard": (),
 }
 
-_EASE_ITEMS, _EASE_L2 = 3072, 300.0
-
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Model):
@@ -59,7 +60,7 @@ class Auto(Model):
     budget: Span | None = setting(
         None,
         "About how long the fit may take: seconds, or a time like 2m. It then learns from as "
-        f"many earlier steps as there is time for. By default, from {STEPS}.",
+        f"many earlier steps as there is time for. By default, from {STEPS}, or fewer on a large log.",
     )
     diversity: float = setting(
         0.0,
@@ -84,8 +85,19 @@ class Auto(Model):
         return Variety(mix, self.diversity, self.explore) if self.diversity or self.explore else mix
 
     def _learn(self, data: Dataset) -> Mix:
+        began, reach = time.monotonic(), Reach.of(data.state)
+        key = self.name, "genres" in self._dropped
+        mix = data.remembered(key, lambda: self._untrained(data, reach))
+        teach = partial(self._teach, reach, self._seconds - (time.monotonic() - began))
+        weights, repeat_weights, notes = on_sample(data, reach.share, teach)
+        return replace(mix, weights=weights, repeat_weights=repeat_weights, remarks=notes)
+
+    def _teach(
+        self, reach: Reach, seconds: float, data: Dataset
+    ) -> tuple[Floats, Floats, tuple[str, ...]]:
+        """The weights without repeats and with, and how they came about."""
         key = self.name, self.budget, "genres" in self._dropped
-        mix, (fresh, again) = data.remembered(key, lambda: self._replay(data))
+        fresh, again = data.remembered(key, lambda: self._replay(data, reach, seconds))
         dropped = [name for part in self._dropped for name in PARTS[part]]
         with_habits = ~np.isin(FEATURES, dropped)
         used = with_habits & ~np.isin(FEATURES, habits.FEATURES)
@@ -98,29 +110,26 @@ class Auto(Model):
             repeat_weights = again.learn(
                 np.where(used, weights, weights_of(PRIOR) * with_habits), with_habits
             )
-        notes = _story(data, fresh, findings)
-        return replace(mix, weights=weights, repeat_weights=repeat_weights, remarks=notes)
+        return weights, repeat_weights, _story(data, fresh, findings, reach.share)
 
-    def _replay(self, data: Dataset) -> tuple[Mix, tuple[Lessons, Lessons]]:
-        """The mix's evidence as it stands now, and the lessons without repeats and with."""
-        deadline = time.monotonic() + self._seconds
-        mix, lessons = self._untrained(data), (Lessons(), Lessons())
+    def _replay(self, data: Dataset, reach: Reach, seconds: float) -> tuple[Lessons, Lessons]:
+        """The lessons without repeats and with."""
+        began, lessons, steps = time.monotonic(), (Lessons(), Lessons()), reach.steps(STEPS)
         repeated = bool((data.interest.last > data.interest.first).any())
-        began, splits = time.monotonic(), earlier_splits(replace(data, memo=None))
-        for count, split in enumerate(progress.track(splits, "Replaying earlier steps", STEPS), 1):
-            then = self._untrained(split.train)
+        splits = earlier_splits(replace(data, memo=None), steps)
+        for count, split in enumerate(progress.track(splits, "Replaying earlier steps", steps), 1):
+            then = self._untrained(split.train, reach, sampled=True)
             for repeats in {False, repeated}:
                 lessons[repeats].add(Step.of(split, then, repeats))
             # One more step must fit in, and the backtest takes about a third of the steps' time.
-            if time.monotonic() + (time.monotonic() - began) * (1 / 3 + 1 / count) > deadline:
+            if (time.monotonic() - began) * (4 / 3 + 1 / count) > seconds:
                 break
-        return mix, lessons
+        return lessons
 
-    def _untrained(self, data: Dataset) -> Mix:
-        ease, genres = plain_weights(data, _EASE_ITEMS, _EASE_L2), "genres" not in self._dropped
-        return Mix(
-            weights_of(PRIOR), weights_of(PRIOR), ease, data.now, len(data.catalogue), genres
-        )
+    def _untrained(self, data: Dataset, reach: Reach = Reach(), sampled: bool = False) -> Mix:  # noqa: B008
+        (head, tail), genres = reach.ease(data, sampled), "genres" not in self._dropped
+        priors = weights_of(PRIOR), weights_of(PRIOR)
+        return Mix(*priors, head, data.now, len(data.catalogue), genres, tail=tail)
 
     @property
     def _dropped(self) -> set[str]:
@@ -133,7 +142,9 @@ class Auto(Model):
         return math.inf if self.budget is None else self.budget
 
 
-def _story(data: Dataset, lessons: Lessons, findings: list[Finding]) -> tuple[str, ...]:
+def _story(
+    data: Dataset, lessons: Lessons, findings: list[Finding], share: float
+) -> tuple[str, ...]:
     """What was chosen and how it backtested, in plain words."""
     timed, steps = data.state.timed, len(lessons.choices)
     mix = f"{'a popularity forecast' if timed else 'all-time popularity'} with personal evidence"
@@ -148,6 +159,8 @@ def _story(data: Dataset, lessons: Lessons, findings: list[Finding]) -> tuple[st
     source = "items held out at random"
     if timed:
         source = f"{steps} earlier step{'s' * (steps > 1)} of {format_duration(data.horizon)}"
+    if share < 1:
+        source += f", on {100 * share:.2g}% of the users"
     story += [f"Mixing {mix}, by weights learnt from {source}."]
     if findings:
         story += [

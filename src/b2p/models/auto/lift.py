@@ -8,7 +8,8 @@ recent events on the i side keeps items from looking related just for having bee
 """
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -46,11 +47,11 @@ class Lift:
     @classmethod
     def of(cls, state: State, until: int, leading: int, genres: bool) -> "Lift":
         """`leading` is how many items, from the first, may have dense columns."""
-        x, size = state.interest, len(state.catalogue)
-        if state.latest >= until:
-            x = x.where(x.first < until)
-        recency = _recency(x.first, state.horizon)
-        heat, ever = np.bincount(x.items, recency, size), np.bincount(x.items, minlength=size)
+        earlier, size = state.parts.map(partial(_before, until)), len(state.catalogue)
+        times = earlier.total(lambda x: _latest(x.first), lambda *both: _latest(np.hstack(both)))
+        fading = _Fading.of(times, state.horizon)
+        weighted = earlier.map(lambda x: (x, fading.recency(x.first)))
+        heat, ever = weighted.total(lambda part: _heat(*part, size))
         order = popular_first(state.catalogue, heat, ever)
         hottest = order[: np.count_nonzero(ever)]
         width = min(padded(_covering(heat[hottest])), _TARGETS, leading)
@@ -59,7 +60,11 @@ class Lift:
         sources = hottest[: _CELLS // max(len(targets), 1)]
         rows = _positions(sources, size)
 
-        counts = _counts(x, recency, _positions(targets, size), len(targets), rows, len(sources))
+        cells = _positions(targets, size), len(targets), rows, len(sources)
+        counts, total, squares = weighted.total(lambda part: _counts(*part, *cells))
+        # In units of one typical event, so that α means the same whatever the weights.
+        counts = np.ascontiguousarray(counts.T)
+        counts *= total / max(squares, 1e-30)
         own = rows[targets] >= 0
         same = rows[targets][own], np.flatnonzero(own)
         counts[same] = 0
@@ -101,18 +106,40 @@ def _genres_of(state: State, items: Indices) -> pl.DataFrame:
     return catalogue.of_content.latest("genres of", items.tobytes(), pairs)
 
 
-def _recency(times: Longs, step: int) -> Floats:
+def _before(until: int, part: State) -> Histories:
+    x = part.interest
+    return x.where(x.first < until) if part.latest >= until else x
+
+
+def _latest(times: Longs) -> Longs:
+    """Of the dated ones, as many as can count."""
     dated = times[times > UNDATED]
-    if not len(dated):
-        return np.ones(len(times), np.float32)
-    latest = dated.max()
-    kept = [max(len(dated) - count, 0) for count in (_MOST, _ENOUGH)]
-    oldest, enough = np.partition(dated, kept)[kept]
-    half_life = max(HALF_LIFE * step, latest - enough)
-    weights = np.zeros(len(times), np.float32)
-    recent = np.flatnonzero(times >= max(oldest, latest - 10 * half_life))
-    weights[recent] = np.exp2((times[recent] - latest) / half_life)
-    return weights
+    if len(dated) > _MOST:
+        dated.partition(len(dated) - _MOST)
+    return dated[-_MOST:].copy()
+
+
+class _Fading(NamedTuple):
+    latest: int
+    oldest: float
+    half_life: float
+
+    @classmethod
+    def of(cls, times: Longs, step: int) -> "_Fading":
+        if not len(times):
+            return cls(UNDATED, UNDATED, 1)
+        latest, kept = int(times.max()), max(len(times) - _ENOUGH, 0)
+        half_life = max(HALF_LIFE * step, latest - int(np.partition(times, kept)[kept]))
+        return cls(latest, max(int(times.min()), latest - 10 * half_life), half_life)
+
+    def recency(self, times: Longs) -> Floats:
+        weights, recent = np.zeros(len(times), np.float32), np.flatnonzero(times >= self.oldest)
+        weights[recent] = np.exp2((times[recent] - self.latest) / self.half_life)
+        return weights
+
+
+def _heat(x: Histories, recency: Floats, size: int) -> tuple[NDArray[Any], Longs]:
+    return np.bincount(x.items, recency, size), np.bincount(x.items, minlength=size)
 
 
 def _covering(heat: NDArray[Any]) -> int:
@@ -128,18 +155,17 @@ def _positions(items: Indices, size: int) -> Indices:
 
 def _counts(
     x: Histories, recency: Floats, columns: Indices, width: int, rows: Indices, height: int
-) -> Floats:
-    """C, in units of one typical event, so that α means the same whatever the weights."""
+) -> tuple[Floats, float, float]:
+    """Cᵀ, and the sums of its events' weights and of their squares."""
     column, row = columns[x.items], rows[x.items]
     taken, had = (column >= 0) & (recency > 0), row >= 0
     offsets = offsets_of(taken)[x.offsets]
     # A heavy user is in many pairs, and says less with each.
     weights = recency[taken] * (np.maximum(x.lengths - 1, 1) ** -_DAMPING).repeat(np.diff(offsets))
-    weights *= weights.sum() / max(weights @ weights, 1e-30)
     uptake = Sparse(offsets, column[taken], weights.astype(np.float32)).transposed(width)
     counts = aligned_zeros(width, height)
     add_product(uptake, Sparse.ones(offsets_of(had)[x.offsets], row[had]), counts)
-    return np.ascontiguousarray(counts.T)
+    return counts, float(weights.sum()), float(weights @ weights)
 
 
 def _independent(counts: Floats, same: tuple[Indices, Longs]) -> Floats:

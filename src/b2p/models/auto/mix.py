@@ -20,7 +20,7 @@ from b2p.models.auto.lift import Lift
 from b2p.models.infusion import identity
 from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
-from b2p.ranking.tables import DenseTable
+from b2p.ranking.tables import DenseTable, SparseTable
 
 LENGTHS = (1, 4, 30)  # items
 AWAYS = (1 / 16, 1, 16)  # steps since the latest event
@@ -31,7 +31,7 @@ ITEM = slice(len(forecast.FEATURES))
 
 _KNOTS = np.log(LENGTHS), np.log(AWAYS)
 _RECENT = 2.0  # the half-life of recent history, in steps before the user's latest event
-_EASE_UNIT = 10  # EASE's scores are about a tenth of the other features.
+EASE_UNIT = 10  # EASE's scores are about a tenth of the other features.
 _USUAL = 100  # The forecast is counted from the item at this rank, to compare with other terms.
 
 
@@ -56,6 +56,7 @@ class Mix(Scorer):
     leading: int  # how many items there were then
     genres: bool
     remarks: tuple[str, ...] = ()
+    tail: SparseTable | None = None  # EASE beyond its leading items
 
     def __post_init__(self) -> None:
         if not self.weights.shape == self.repeat_weights.shape == (NODES, len(FEATURES)):
@@ -79,11 +80,12 @@ class Mix(Scorer):
         half_life, lift = _RECENT * state.horizon, self.lift(state)
         by_lift, by_ease = (
             history_weights(x.offsets, x.facts, half_life, flat, recent)
-            for flat, recent in (weights[0:2], weights[2:4] * _EASE_UNIT)
+            for flat, recent in (weights[0:2], weights[2:4] * EASE_UNIT)
         )
         rows = Sparse(x.offsets, lift.rows.take(x.items, mode="clip"), by_lift)
         terms = [Term("lift", table, rows) for table in lift.tables]
-        terms += [Term("ease", self.ease, Sparse(x.offsets, x.items, by_ease))]
+        rows = Sparse(x.offsets, x.items, by_ease)
+        terms += [Term("ease", table, rows) for table in (self.ease, self.tail) if table]
         if queries.rules.repeats:
             by_habit = weights[len(PERSONAL) :].repeat(x.lengths, axis=1)
             again = (by_habit * habits.habit_features(state, x)).sum(axis=0)

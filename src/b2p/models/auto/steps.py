@@ -30,9 +30,9 @@ _RANDOM_STEPS, _HELD_OUT = 4, 0.2
 _NEVER = -1e4
 
 
-def earlier_splits(data: Dataset) -> Iterator[Split]:
+def earlier_splits(data: Dataset, steps: int = STEPS) -> Iterator[Split]:
     """The latest first, with repeats in their truth. With no past to replay, random ones."""
-    for cutoff in _cutoffs(data):
+    for cutoff in _cutoffs(data, steps):
         yield split_at(data, cutoff, repeats=True)
     if not data.state.timed:
         x = data.state.histories
@@ -46,7 +46,7 @@ def earlier_splits(data: Dataset) -> Iterator[Split]:
                 yield Split.of(data, data.select(~test), test, repeats=True)
 
 
-def _cutoffs(data: Dataset) -> list[int]:
+def _cutoffs(data: Dataset, count: int) -> list[int]:
     """Of steps that had events, with at least one step of the log before them."""
     state = data.state
     if not state.timed:
@@ -54,8 +54,8 @@ def _cutoffs(data: Dataset) -> list[int]:
     ages = np.unique((data.now - 1 - data.events.times[data.events.dated]) // data.horizon) + 1
     back = ages[data.now - (ages + 1) * data.horizon >= state.start].tolist() or ages[:-1].tolist()
     if data.horizon < DAY and len(back) >= _ROUND_THE_CLOCK[-1]:
-        back = [back[at - 1] for at in _ROUND_THE_CLOCK]
-    return [data.now - steps * data.horizon for steps in islice(back, STEPS)]
+        back = [back[at - 1] for at in _ROUND_THE_CLOCK[:: STEPS // count]]
+    return [data.now - steps * data.horizon for steps in islice(back, count)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from b2p.data.durations import SECOND
 from b2p.data.state import State
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Longs, Mask, Sparse
+from b2p.kernels.hashing import scrambled
 from b2p.kernels.slots import fill_slots
 from b2p.models.auto import forecast
 from b2p.models.auto.mix import Mix
@@ -88,12 +88,17 @@ def _unheard(state: State) -> Mask:
     def find() -> Mask:
         unheard: Mask = state.popularity() == 0
         if state.min_rating is not None:  # To have been disliked is to have been heard of.
-            unheard[state.histories.items] = unheard[state.anonymous.items] = False
+            unheard &= state.parts.total(_rows_by_item) == 0
         if state.timed:
             unheard &= (state.catalogue.frame["published"] <= state.now).fill_null(True).to_numpy()
         return unheard
 
     return state.derived("unheard", find)
+
+
+def _rows_by_item(part: State) -> Longs:
+    items = np.concatenate([part.histories.items, part.anonymous.items])
+    return np.bincount(items, minlength=len(part.catalogue))
 
 
 def _promising(queries: Queries, lots: Longs) -> list[Term]:
@@ -118,17 +123,11 @@ def _promising(queries: Queries, lots: Longs) -> list[Term]:
 def _lots(queries: Queries) -> Longs:
     """A number for each query that is the same for the same history at the same second."""
     x, state = queries.seen, queries.state
-    marks = _scrambled(state.catalogue.id_places[x.items].astype(np.uint64) + np.uint64(1))
+    marks = scrambled(state.catalogue.id_places[x.items].astype(np.uint64) + np.uint64(1))
     sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(marks)])[x.offsets]
     return (
-        _scrambled(np.diff(sums) + np.uint64(state.now // SECOND % 2**63)) >> np.uint64(1)
+        scrambled(np.diff(sums) + np.uint64(state.now // SECOND % 2**63)) >> np.uint64(1)
     ).astype(np.int64)
-
-
-def _scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    for _ in range(2):
-        values = (values ^ (values >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-    return values ^ (values >> np.uint64(29))
 
 
 def _lottery(state: State, lots: Longs, weight: float) -> Term:

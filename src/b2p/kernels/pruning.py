@@ -1,0 +1,53 @@
+"""The pieces from which sparse item-to-item weights are made."""
+
+import numpy as np
+
+from b2p.kernels.arrays import Floats, Sparse
+from b2p.kernels.compiling import kernel
+from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, score_of
+
+
+@kernel
+def strongest(matrix: Sparse, k: int) -> Sparse:
+    """Each row's k entries of the largest size, zeros aside. The earlier entry wins a tie."""
+    rows, keys = len(matrix.offsets) - 1, room_for(k)
+    room = min(rows * k, len(matrix.columns))
+    offsets = np.zeros(rows + 1, np.int64)
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    at = 0
+    for row in range(rows):
+        start = matrix.offsets[row]
+        keys[:] = VACANT
+        for entry in range(matrix.offsets[row + 1] - start):
+            size = abs(matrix.values[start + entry])
+            if size > 0 and size >= score_of(keys[0]):
+                offer(keys, key_of(size, entry))
+        for key in keys:
+            if key != VACANT:
+                entry = start + place_of(key)
+                columns[at], values[at] = matrix.columns[entry], matrix.values[entry]
+                at += 1
+        offsets[row + 1] = at
+    return Sparse(offsets, columns[:at].copy(), values[:at].copy())
+
+
+@kernel
+def less_explained(rows: Sparse, head: Floats, size: int, start: int, stop: int) -> None:
+    """r −= r · head in these rows, on the entries that they have among the first `size` columns."""
+    longest = 0
+    for row in range(start, stop):
+        longest = max(longest, rows.offsets[row + 1] - rows.offsets[row])
+    entries, columns = np.empty(longest, np.int64), np.empty(longest, np.uint32)
+    explained = np.empty(longest, np.float32)
+    for row in range(start, stop):
+        count = 0
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            if rows.columns[entry] < size:
+                entries[count], columns[count], explained[count] = entry, rows.columns[entry], 0
+                count += 1
+        for source in range(count):
+            weight, weights = rows.values[entries[source]], head[columns[source]]
+            for target in range(count):
+                explained[target] += weight * weights[columns[target]]
+        for target in range(count):
+            rows.values[entries[target]] -= explained[target]

@@ -1,0 +1,56 @@
+"""How `auto` adapts to a log that is very long, or whose attention is spread very wide."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from b2p.data.dataset import Dataset
+from b2p.data.state import State
+from b2p.kernels.arrays import Sparse, offsets_of
+from b2p.models.auto.mix import EASE_UNIT
+from b2p.models.ease import head_and_tail, plain_weights
+from b2p.ranking.tables import DenseTable, SparseTable
+
+HEAD, _L2 = 3072, 300.0
+_LINKS = 24
+_LONG, _SAMPLE = 5_000_000, 2_000_000  # interactions
+_WIDE, _HEAD_SHARE = 2**16, 0.8  # items with events; the head's share of the last step
+_FEW_STEPS = 4
+_ALPHA = 0.5
+
+
+class Reach(NamedTuple):
+    share: float = 1.0  # of the users, from whom the weights are learnt
+    tail: bool = False  # whether the items beyond EASE's head get weights too
+
+    @classmethod
+    def of(cls, state: State) -> "Reach":
+        ever, recent = state.popularity(), state.popularity(state.step_start)
+        wide = np.count_nonzero(ever) > _WIDE or recent[:HEAD].sum() < _HEAD_SHARE * recent.sum()
+        return cls(_SAMPLE / int(ever.sum()) if ever.sum() > _LONG else 1.0, bool(wide))
+
+    def steps(self, most: int) -> int:
+        """How many earlier steps to replay. Those of a large log are slow, and each says enough."""
+        return most if self.share == 1 and not self.tail else _FEW_STEPS
+
+    def ease(self, data: Dataset, sampled: bool) -> tuple[DenseTable, SparseTable | None]:
+        """A sample has a smaller λ, so that its weights are on the scale of the whole log's."""
+        l2 = _L2 * (self.share if sampled else 1)
+        if not self.tail:
+            return plain_weights(data, HEAD, l2), None
+        head, tail = head_and_tail(data, HEAD, l2, _LINKS)
+        return head, _as_lift(tail, data.state, l2)
+
+
+def _as_lift(b: Sparse, state: State, l2: float) -> SparseTable:
+    """log(1 + C / (E + α)), for the co-occurrences C that B stands for, and E by chance.
+
+    The mix adds logarithms, and there B's own small weights could never raise a rare item.
+    """
+    kept = b.values > 0
+    offsets, columns = offsets_of(kept)[b.offsets], b.columns[kept]
+    users = state.interactions.astype(np.float32)
+    sources = users.repeat(np.diff(offsets))
+    chance = sources * users[columns] / np.float32(max(state.active, 1))
+    lift = np.log1p(b.values[kept] * (sources + l2) / (chance + _ALPHA))
+    return SparseTable(Sparse(offsets, columns, lift / np.float32(EASE_UNIT)))
