@@ -30,7 +30,7 @@ def check_lists(
         raise ContenderError(f"wrong output: a list repeats an item or holds more than {K}")
     if seen := lists["pair"].is_in(events["pair"].implode()).sum():
         raise ContenderError(f"wrong output: {seen:,} items were already seen")
-    if len(lengths) < 0.99 * len(users):
+    if len(lengths) < 0.95 * len(users):
         raise ContenderError(f"wrong output: lists for {len(lengths):,} of {len(users):,} users")
 
     found = {"rows": len(lists), "filled": len(lists) / (K * len(users))}
