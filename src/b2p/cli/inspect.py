@@ -1,14 +1,13 @@
 """b2p inspect and b2p models"""
 
-import textwrap
-from inspect import cleandoc
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import b2p
 from b2p.cli.options import AsJson, Log
 from b2p.cli.output import print_json, print_table
+from b2p.errors import InputError
 
 
 def inspect(log: Log, as_json: AsJson = False) -> None:
@@ -32,16 +31,19 @@ def inspect(log: Log, as_json: AsJson = False) -> None:
         print(text)
 
 
-def models(name: Annotated[str | None, Argument(help="Show this one's settings.")] = None) -> None:
+def models(
+    name: Annotated[str | None, Argument(help="Show this one's settings.")] = None,
+    markdown: Annotated[bool, Option("--markdown", help="Print the whole reference.")] = False,
+) -> None:
     """List the models, or one model's formula and settings."""
-    if name is None:
-        rows = [(name, cleandoc(cls.__doc__ or "")) for name, cls in b2p.models.MODELS.items()]
-        print_table(
-            ["model", "formula"], [(name, doc.splitlines()[0]) for name, doc in sorted(rows)]
-        )
-        return
-    model = b2p.models.create(name)
-    print(cleandoc(model.__doc__ or ""))
-    for field, declared in model.declared():
-        print(f"\n{field.name} = {model.settings()[field.name]}")
-        print(textwrap.fill(declared.help, 96, initial_indent="    ", subsequent_indent="    "))
+    from b2p.models import MODELS, create, reference
+
+    if markdown and name is not None:
+        raise InputError("--markdown prints every model; leave out the name")
+    if markdown:
+        print(reference.markdown())
+    elif name is None:
+        rows = [(name, reference.formula_of(MODELS[name])) for name in sorted(MODELS)]
+        print_table(["model", "formula"], rows)
+    else:
+        print(reference.plain_text(type(create(name))))

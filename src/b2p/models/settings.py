@@ -13,6 +13,8 @@ from b2p.errors import InputError
 
 T = TypeVar("T")
 
+UNBOUNDED = 1e9  # No setting has a use for more.
+
 Span = float | str  # a number of steps, or a length of time such as "6h"
 
 
@@ -55,7 +57,7 @@ def setting(
     help: str,
     *,
     at_least: float = 0,
-    at_most: float = 1e9,
+    at_most: float = UNBOUNDED,
     tune: Range | Sequence[object] | None = None,
 ) -> T:
     """Declare a field of a model."""
