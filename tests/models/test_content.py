@@ -79,6 +79,12 @@ def test_only_the_chosen_fields_are_read():
     assert (like(fit(items, fields="title")), like(fit(items, fields="genres"))) == (["b"], ["c"])
 
 
+def test_a_tag_is_one_term():
+    tags = ["Science Fiction|robots", "science-fiction", None, None]
+    items = catalogue_of("Up", "Ran", "Pulp Fiction", "I, Robot", tags=tags)
+    assert sorted(like(fit(items))) == ["b", "d"]
+
+
 def test_what_is_missing_is_said():
     notes = fit(catalogue_of("猫", "犬", None), language="chinese").notes
     assert "b2p has no stemmer for chinese." in notes

@@ -104,7 +104,7 @@ class Dataset:
         order = id_order(state.users.values)
         parts = state.anonymous.as_events(), state.histories_of(order).as_events()
         parts[0].users[:] = -1
-        events = EventArrays._make(np.concatenate(column) for column in zip(*parts, strict=True))
+        events = EventArrays._make(np.append(*pair) for pair in zip(*parts, strict=True))
         users, catalogue = Ids(state.users.values.gather(order)), Catalogue(state.catalogue.frame)
         data = cls._arranged(events, users, catalogue, state.now, state.horizon)
         return replace(data, min_rating=state.min_rating)

@@ -17,13 +17,6 @@ def words_of(text: pl.Expr, fold_case: bool = True) -> pl.Expr:
     return (text.str.to_lowercase() if fold_case else text).str.extract_all(_WORD)
 
 
-def text_of(field: str) -> pl.Expr:
-    """A catalogue's title, description or tags. A description that is the title counts once."""
-    if field == "description":
-        return pl.when(pl.col("description").ne_missing(pl.col("title"))).then("description")
-    return pl.col("tags").list.join(" | ") if field == "tags" else pl.col(field)
-
-
 def choose_topics(items: pl.DataFrame) -> pl.Series:
     """Each item's topics: its tags and words, of the commonest that still tell items apart."""
     if not any(items[field].count() for field in ("title", "description", "tags")):

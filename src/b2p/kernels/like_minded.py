@@ -6,24 +6,11 @@ from b2p.kernels.arrays import Doubles, Floats, Indices, Longs, Records, Sparse
 from b2p.kernels.closest import NEIGHBOUR, Limits, keep
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.holders import Ragged
-from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
+from b2p.kernels.lanes import prefetch
 
 _TILE = 8192  # users whose overlaps are counted at once, in the first-level cache
-_SLACK = 1 - 1e-5  # The quick test in float32 must let through all that the exact one would.
-
-
-@kernel
-def _count(holders: Ragged, items: Indices, cursors: Longs, base: int, counts: Floats) -> None:
-    """Add to `counts` how many of the items each user of the tile has."""
-    for at, item in enumerate(items):
-        entry, stop = np.uint64(cursors[at]), np.uint64(holders.stops[item])
-        while entry < stop:
-            user = np.uint64(holders.columns[entry] - base)
-            if user >= _TILE:
-                break
-            counts[user] += 1
-            entry += np.uint64(1)
-        cursors[at] = entry
+_LINE = 16  # entries in a cache line
+_SLACK = 1 - 1e-5  # The quick tests must let through all that the exact one would.
 
 
 @kernel
@@ -36,39 +23,52 @@ def _search(
     ordered: int,
     limits: Limits,
     heap: Records,
-    counts: Floats,
+    scratch: Indices,
 ) -> int:
-    """Fill `heap` with one history's neighbours, and give their number."""
-    n, root, users = len(items), np.sqrt(len(items)), len(stamps)
-    cursors, floor, size, base = holders.starts[items], limits.floor, 0, 0
-    overlaps = np.empty(LANES, np.float32)
-    while base < users:
-        # No later user in order of length can do better than one who has all n items.
-        if base < ordered and n < _SLACK * floor * (root * roots[base] + limits.shrink):
+    """Fill `heap` with one history's neighbours, and give their number.
+
+    Users go a tile at a time. The worst neighbour so far and the tile's shortest history say how
+    many items a user must share to be worth a look.
+    """
+    n, root, shrink = len(items), np.sqrt(len(items)), limits.shrink
+    columns, cursors, stops = holders.columns, holders.starts[items], holders.stops[items]
+    counts, hopeful, floor = scratch[0], scratch[1], limits.floor
+    counts[:] = 0
+    base = size = zero = 0  # Each tile counts up from a higher zero, which spares clearing.
+    while base < len(stamps):
+        shortest, span = (roots[base], min(ordered - base, _TILE)) if base < ordered else (1, _TILE)
+        need = max(int(np.ceil(_SLACK * floor * (root * shortest + shrink))), 1)
+        if need > n:  # Nobody who is still to come in order of length can reach the floor.
+            if base >= ordered:
+                break
             base = ordered
-            for at, item in enumerate(items):
-                cursors[at] += np.searchsorted(
-                    holders.columns[cursors[at] : holders.stops[item]], base
-                )
+            for at in range(n):
+                cursors[at] += np.searchsorted(columns[cursors[at] : stops[at]], base)
             continue
-        _count(holders, items, cursors, base, counts)
-        for block in range(-(-min(_TILE, users - base) // LANES)):
-            shared, bar = load(counts.ctypes.data, block), _SLACK * floor
-            store(counts.ctypes.data, block, repeated(0.0))
-            excess = add_scaled(shared, -bar * root, load(roots.ctypes.data + 4 * base, block))
-            entrants = at_least(excess, bar * limits.shrink) & nonzero(shared)
-            store(overlaps.ctypes.data, 0, shared)
-            while entrants:
-                lane = first_bit(entrants)
-                entrants &= entrants - 1
-                user = base + block * LANES + lane
+        found = np.uint64(0)
+        for at in range(n):
+            entry, stop = np.uint64(cursors[at]), np.uint64(stops[at])
+            while entry < stop:
+                place = np.uint64(columns[entry] - base)
+                if place >= np.uint64(span):
+                    break
+                count = max(counts[place], zero) + 1
+                counts[place], hopeful[found] = count, place
+                found += np.uint64(count == zero + need)
+                entry += np.uint64(1)
+            for ahead in range(_LINE, min(np.int64(entry) - cursors[at], 8 * _LINE) + _LINE, _LINE):
+                prefetch(np.int64(columns.ctypes.data) + 4 * (np.int64(entry) + ahead))
+            cursors[at] = entry
+        for at in range(found):
+            user, shared = base + hopeful[at], counts[hopeful[at]] - zero
+            if shared >= _SLACK * floor * (root * roots[user] + shrink):
                 length = rows.stops[user] - rows.starts[user]
-                similarity = np.float32(overlaps[lane] / (np.sqrt(n * length) + limits.shrink))
-                if overlaps[lane] < length and similarity >= floor:
+                similarity = np.float32(shared / (np.sqrt(n * length) + shrink))
+                if shared < length and similarity >= floor:
                     size = keep(heap, size, similarity, user, stamps[user])
                     if size == len(heap):
                         floor = heap[0]["similarity"]
-        base += _TILE
+        base, zero = base + span, zero + n
     return size
 
 
@@ -122,16 +122,15 @@ def neighbours_items(
 ) -> Sparse:
     """For each asked history, Σ s(u, v) x_v over its nearest rows v that have something it lacks.
 
-    The first `ordered` rows are in order of length. `roots` has the square root of each length,
-    and a block to spare.
+    The first `ordered` rows are in order of length. `roots` has the square root of each length.
     """
     out, items = _nothing_yet(len(asked.offsets) - 1), len(holders.starts)
     sums, met = np.zeros(items), np.empty(items + 1, np.int32)
-    heap, counts = np.empty(limits.most, NEIGHBOUR), np.zeros(_TILE, np.float32)
+    heap, scratch = np.empty(limits.most, NEIGHBOUR), np.empty((2, _TILE + 1), np.int32)
     for q in range(len(out.offsets) - 1):
         own, count = asked.columns[asked.offsets[q] : asked.offsets[q + 1]], 0
         if len(own):
-            size = _search(own, rows, holders, roots, stamps, ordered, limits, heap, counts)
+            size = _search(own, rows, holders, roots, stamps, ordered, limits, heap, scratch)
             for at in range(size):
                 count = _add_row(rows, heap[at]["index"], heap[at]["similarity"], sums, met, count)
         out = _room(out, q, count)

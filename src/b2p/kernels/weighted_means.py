@@ -66,7 +66,7 @@ def weighted_means(
     asked, of = pairs
     predictions = np.full(len(asked), np.nan, np.float32)
     dots, heap = np.zeros(len(others.means)), np.empty(limits.most, NEIGHBOUR)
-    anchor, added = -1, 0
+    near, anchor, added = np.empty(len(dots) + 1, NEIGHBOUR), -1, 0
     for at in range(len(asked)):
         if asked[at] < 0 or of[at] < 0 or anchors.norms[asked[at]] == 0:
             continue
@@ -77,17 +77,22 @@ def weighted_means(
             added = _add_products(anchors, anchor, through, others.means, dots)
             if selves[anchor] >= 0:
                 dots[selves[anchor]] = 0
-        size, start, norm = 0, lists.starts[of[at]], anchors.norms[anchor]
-        for entry in range(start, lists.stops[of[at]]):
-            other = lists.columns[entry]
-            if dots[other] > 0:
-                similarity = np.float32(dots[other] / (norm * others.norms[other] + limits.shrink))
-                if similarity >= limits.floor:
-                    size = keep(heap, size, similarity, entry - start, others.stamps[other])
-        if size >= limits.fewest:
+        found, start, norm = 0, lists.starts[of[at]], anchors.norms[anchor]
+        for entry in range(start, lists.stops[of[at]]):  # No branch: half would be mispredicted.
+            other = np.uint32(lists.columns[entry])
+            similarity = np.float32(dots[other] / (norm * others.norms[other] + limits.shrink))
+            near[found]["similarity"], near[found]["index"] = similarity, entry - start
+            found += similarity >= limits.floor
+        chosen = near[:found] if found <= len(heap) else heap
+        if found > len(heap):
+            size = 0
+            for one in near[:found]:
+                stamp = others.stamps[lists.columns[start + one["index"]]]
+                size = keep(heap, size, one["similarity"], one["index"], stamp)
+        if len(chosen) >= limits.fewest:
             total, weights = 0.0, 0.0
-            for kept in range(size):
-                entry, weight = start + heap[kept]["index"], heap[kept]["similarity"]
+            for one in chosen:
+                entry, weight = start + one["index"], one["similarity"]
                 total += weight * (lists.values[entry] - others.means[lists.columns[entry]])
                 weights += weight
             predictions[at] = anchors.means[anchor] + total / weights

@@ -24,7 +24,7 @@ from b2p.ranking.tables import DenseTable, Table, table_of
 class Content(Model):
     """score(u, i) = cos(Σ_{j ∈ I_u} v_j / ‖v_j‖, v_i),  v_it = tf(i, t) · log(items / df(t))
 
-    The terms t are the words of an item's title, description and tags, and its genres. If the
+    The terms t are the words of an item's title and description, and its tags and genres. If the
     catalogue has a vector for each item, those are v instead. An item needs no events, and one
     that is added or changed counts at once.
     """
@@ -35,9 +35,11 @@ class Content(Model):
         "auto", "What describes an item. auto: vectors if the catalogue has any, else text."
     )
     fields: str = setting(",".join(FIELDS), "The text that is read, between commas.")
-    language: str = setting("english", "Of the stop words and the stemmer: a name, or such as de.")
+    language: str = setting(
+        "english", "Of the stop words and the stemmer: a name or a code, like de."
+    )
     fold_case: bool = setting(True, "Take Apple and apple as one word.")
-    stop_words: bool = setting(True, "Drop words such as the and of.", tune=(True, False))
+    stop_words: bool = setting(True, "Drop the language's commonest words.", tune=(True, False))
     stem: bool = setting(True, "Take bake, bakes and baking as one word.", tune=(True, False))
 
     def __post_init__(self) -> None:

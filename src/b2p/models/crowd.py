@@ -14,7 +14,6 @@ from b2p.data.histories import Histories
 from b2p.data.state import State
 from b2p.kernels.arrays import Indices, Longs, Sparse
 from b2p.kernels.holders import Ragged, enter_rows, find_rows, moments, stamps_of, strike_row
-from b2p.kernels.lanes import LANES
 from b2p.kernels.weighted_means import Side
 
 # Changed rows pile up at the end. Past these shares, starting again is the quicker way.
@@ -32,7 +31,7 @@ class Crowd:
         self._rows, holders = Sparse.of(matrix), Sparse.of(matrix.T)
         self.stamps = self.stamps[order]
         self.size = self.ordered = len(order)
-        self.roots = _with_room(np.sqrt(self._rows.lengths, dtype=np.float32), self.size + LANES)
+        self.roots = np.sqrt(self._rows.lengths, dtype=np.float32)
         self.holders = Ragged.of(holders)._replace(stops=holders.offsets[1:].copy())
         self._limits, self._end = self.holders.stops.copy(), len(holders.columns)
         self._built, self._waiting, self._sound = len(holders.columns), 0, True
@@ -97,7 +96,7 @@ class Crowd:
             _put(old.values, used, new.values),
         )
         self.stamps = _put(self.stamps, first, stamps)
-        self.roots = _put(self.roots, first, np.append(np.sqrt(new.lengths), np.zeros(LANES)))
+        self.roots = _put(self.roots, first, np.sqrt(new.lengths))
         self._make_room(np.bincount(new.columns, minlength=items))
         enter_rows(self.rows, first, self.holders)
 

@@ -53,8 +53,8 @@ class ItemKNN(ShrunkCosine):
     """s(i, j) = x_i · x_j / (‖x_i‖ ‖x_j‖ + shrink)
 
     x_i is item i's column of X. Each item keeps its most similar neighbours, and a user's scores
-    are the sum over their history. Ratings are predicted from the most similar items that the user
-    rated, with s taken over ratings less each item's mean m:
+    are the sum over their history. Ratings are predicted from the most similar of the items that
+    the user rated, with s taken over ratings less each item's mean m:
 
         r(u, i) = m_i + Σ_j s(i, j) (r_uj − m_j) / Σ_j s(i, j)
     """

@@ -14,7 +14,7 @@ from b2p.kernels.holders import Ragged, moments
 from b2p.kernels.weighted_means import Side, weighted_means
 from b2p.models.crowd import Raters
 from b2p.models.item_vector import as_evidence
-from b2p.models.settings import setting
+from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
 from b2p.ranking.tables import DenseTable
@@ -28,11 +28,14 @@ stored("neighbour limits")(Limits)
 
 
 def min_similarity_setting() -> float:
-    return setting(0.0, "The least similarity of a neighbour; always above 0.", at_most=1)
+    return setting(
+        0.0, "The least similarity of a neighbour, which must also be positive.", at_most=1
+    )
 
 
-def min_neighbours_setting() -> int:
-    return setting(1, "With fewer neighbours, a rating is predicted by the bias model.", at_least=1)
+def min_neighbours_setting(tune: Range | None = None) -> int:
+    help = "With fewer neighbours, a rating is predicted by the bias model."
+    return setting(1, help, at_least=1, tune=tune)
 
 
 def rank_by_setting() -> RankBy:

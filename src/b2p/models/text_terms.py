@@ -8,7 +8,7 @@ import polars as pl
 
 from b2p.data.ids import Ids
 from b2p.data.stored import stored
-from b2p.data.words import text_of, words_of
+from b2p.data.words import words_of
 from b2p.errors import InputError
 from b2p.kernels.arrays import Longs, Sparse, offsets_of
 
@@ -25,23 +25,33 @@ class Analyser(NamedTuple):
     stemmer: str | None
 
     def terms(self, items: pl.DataFrame) -> pl.DataFrame:
-        """`row` and `term`, for each time that a term occurs. A genre is one term, as it stands."""
+        """`row` and `term`, for each time that a term occurs.
+
+        A tag or a genre is one term, since science fiction is about neither of its words.
+        """
         items, term = items.with_row_index("row"), pl.col("term")
-        texts = [text_of(field) for field in self.fields if field != "genres"] or [pl.lit("")]
-        text = pl.concat_str(texts, separator=" ", ignore_nulls=True)
-        found = items.select("row", term=words_of(text, self.fold_case)).explode("term")
+        found = pl.concat(
+            [items.select("row", term=self._words(field)).explode("term") for field in self.fields]
+        ).filter(term != "")
         stop_words = pl.Series(self.stop_words, dtype=pl.String).implode()
-        found = found.drop_nulls().filter(~term.str.to_lowercase().is_in(stop_words))
+        found = found.filter(~term.str.to_lowercase().is_in(stop_words))
         if self.stemmer and found.height:
             from Stemmer import Stemmer  # type: ignore[import-not-found]
 
             words = found["term"].unique()
             stems = Stemmer(self.stemmer, 0).stemWords(words.to_list())
             found = found.with_columns(term.replace_strict(words, stems))
-        if "genres" in self.fields:
-            genres = items.select("row", term="genres").explode("term").drop_nulls()
-            found = pl.concat([found, genres.with_columns(term="|" + term)])
         return found
+
+    def _words(self, field: str) -> pl.Expr:
+        column = pl.col(field)
+        if field == "genres":  # Between bars, it is no word to drop, stem or match.
+            return column.list.eval("|" + pl.element() + "|")
+        if field == "tags":
+            return column.list.eval(words_of(pl.element(), self.fold_case).list.join(" "))
+        if field == "description" and "title" in self.fields:  # It may be the title too.
+            column = pl.when(column.ne_missing(pl.col("title"))).then(column)
+        return words_of(column, self.fold_case)
 
     def fingerprints(self, items: pl.DataFrame) -> Longs:
         """They change with an item's text, and perhaps with Polars, which costs only time."""

@@ -52,7 +52,7 @@ class UserKNN(Model):
         tune=Range(0.0, 50.0),
     )
     min_similarity: float = min_similarity_setting()
-    min_neighbours: int = min_neighbours_setting()
+    min_neighbours: int = min_neighbours_setting(tune=Range(1, 10))
     rank_by: RankBy = rank_by_setting()
 
     def fit(self, data: Dataset) -> Scorer:

@@ -21,6 +21,7 @@ from b2p.errors import InputError
 _WINDOW = ("available_from", "available_until")
 # In this order, since `description` may also be a title, and `tags` genres.
 _ROLES = ("item", "id", "title", "description", "tags", "genres", "vector", "published", *_WINDOW)
+_LONGEST_TITLE = 200
 # Beside an `id`, such a column holds names.
 _NAMED_THINGS = ("movie", "film", "book", "song", "track", "show", "product", "artist", "game")
 
@@ -78,7 +79,8 @@ def merge_items(rows: pl.DataFrame) -> pl.DataFrame:
         items = items.with_columns(tags=split_tags(items["tags"]))
     items = items.with_columns(pl.col("^(title|description)$").str.normalize("NFC"))
     if "description" in items and not items["title"].count():  # as in a shop's invoice lines
-        items = items.with_columns(title="description")
+        short = pl.col("description").str.len_chars() <= _LONGEST_TITLE
+        items = items.with_columns(title=pl.when(short).then("description"))
     return items.select(
         item_id="item", title="title", genres=split_genres(items["genres"], listed=listed)
     ).hstack(items.drop("item", "title", "genres"))
