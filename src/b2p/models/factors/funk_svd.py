@@ -27,6 +27,7 @@ from b2p.ranking.scorer import Scorer
 from b2p.ranking.tables import padded
 
 START = 0.1
+_CACHED = 2048  # users whose ratings are shuffled together: their feature stays in the first cache
 _BLOCK = 2**17  # ratings: fewer would not repay waking a thread
 
 
@@ -90,7 +91,10 @@ def _blocks(rows: Sparse, audiences: Longs, random: np.random.Generator) -> list
         ratings = np.empty(entries.stop - entries.start, RATING)
         ratings["user"] = np.arange(start, stop).repeat(np.diff(rows.offsets[start : stop + 1]))
         ratings["item"], ratings["residual"] = rows.columns[entries], rows.values[entries]
-        ratings = ratings.take(random.permutation(len(ratings)))
+        order = np.arange(len(ratings))
+        for run in np.split(order, rows.offsets[start:stop:_CACHED] - entries.start):
+            random.shuffle(run)
+        ratings = ratings.take(order)
         own = ratings["item"]
         blocks.append(
             [ratings.compress((low <= own) & (own < high)) for low, high in pairwise(items)]
