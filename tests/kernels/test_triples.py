@@ -32,6 +32,11 @@ def test_an_item_of_lower_value_is_worse_too():
     assert {(i, j) for _, i, j in triples.tolist() if j < 5} == {(0, 2), (0, 4)}
 
 
+def test_an_item_with_no_value_is_only_better_than_those_that_are_lacked():
+    pairs = drawn([np.nan, 0, 3] + [0] * 9)[0][:, 1:]
+    assert (set(pairs[:, 0]), set(pairs[:, 1])) == ({0, 2}, {4, 6, 8, 10})
+
+
 def test_steps_follow_the_gradient():
     rng = np.random.default_rng(0)
     users, items, biases = (rng.normal(0, 0.3, s).astype("f4") for s in ((3, 64), (5, 64), (5, 16)))

@@ -37,7 +37,7 @@ def draw_triples(
     """A triple for each entry of these rows of x. Returns where each group's start and end.
 
     The other item comes from the group's row of `pools`. The triple is kept if the user lacks that
-    item, or has it with a lower value.
+    item, or has it with a lower value. NaN is neither lower nor higher than any.
     """
     offsets, items, values = x
     starts = np.zeros(len(pools.offsets), np.int64)
@@ -59,7 +59,8 @@ def draw_triples(
                 worse = pools.columns[pool + ((state >> np.uint64(32)) * size >> np.uint64(32))]
                 at = np.uint64(ends[group])
                 triples[at, 0], triples[at, 1], triples[at, 2] = user, items[p], worse
-                ends[group] += levels[np.uint32(worse)] < values[p]
+                level = levels[np.uint32(worse)]
+                ends[group] += (level == -np.inf) | (level < values[p])
         for p in range(first, last):
             levels[np.uint32(items[p])] = -np.inf
     return starts, ends
