@@ -25,7 +25,7 @@ def _job(task: str, product: str, logs: tuple[str, ...], *more: Contender, **pee
 
 
 # To keep the run short, LensKit's lists are timed on one log each: they are never the quickest.
-# irspack's user kNN and Surprise's compare all pairs of users, which rules out the large logs.
+# irspack's user kNN and Surprise's kNN compare all pairs, which rules out the larger logs.
 JOBS = {
     job.title: job
     for job in (
@@ -42,7 +42,7 @@ JOBS = {
             implicit=_ALL,
         ),
         _job("bias", "predictions", _RATED, LensKit=_ALL, Surprise=_ALL),
-        _job("rating-item-knn", "predictions", _RATED, LensKit=_ALL, Surprise=_ALL),
+        _job("rating-item-knn", "predictions", _RATED, LensKit=_ALL, Surprise=PUBLIC),
         _job("rating-user-knn", "predictions", _RATED, LensKit=_ALL, Surprise=PUBLIC[:1]),
         _job("svd", "predictions", _RATED, LensKit=_ALL),
         _job("als", "predictions", _RATED, LensKit=_ALL),

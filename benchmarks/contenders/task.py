@@ -33,7 +33,7 @@ ALS = {"factors": 32, "l2": 0.1, "epochs": 10}
 FUNK_SVD = {"factors": 32, "learning_rate": 0.005, "l2": 0.1, "epochs": 40}
 
 _PROBE, _LARGEST_CALL = 16, 1 << 17  # users
-_REPEATS, _QUICK_SECONDS = 5, 1.0
+_REPEATS, _QUICK_SECONDS = 5, 0.6
 
 
 def _peak_bytes() -> int:
