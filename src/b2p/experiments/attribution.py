@@ -1,6 +1,7 @@
 """What each user did after being shown a variant's lists."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ SEPARATOR = "\x1f"  # around each item, where a list is text
 
 _NEXT_EVENTS = 100  # A list answers for no more, which keeps a robot's cost linear.
 _NEVER = 2**62
+_PART = 2**60  # Users are summed up in 16 ranges of keys, each of which fits in the cache.
 
 
 def check_metric(name: str) -> None:
@@ -46,17 +48,25 @@ def attribute(
     """
     log = _Log(events)
     clicked = np.zeros(events.height, np.bool_)
-    kept = []
+    parts: dict[tuple[int, ...], list[pl.DataFrame]] = {}
     for slab in exposures:
         slab = slab.with_columns(key=pl.col("user").hash())
         if "items" in slab:
             clicked[log.clicks(slab.filter(pl.col("time") >= since), window)] = True
-        kept.append(slab.drop("items", strict=False))
-    shown = pl.concat(kept, rechunk=False)
-    del kept
-    users, assigned = _users(shown, since)
-    del shown
-    return users.hstack(log.outcomes(users, assigned, clicked, window)).drop("key")
+        slab = slab.drop("items", strict=False).with_columns(part=pl.col("key") // _PART)
+        found = slab.partition_by("part", include_key=False, as_dict=True) or {
+            (0,): slab.drop("part")
+        }
+        for part, rows in found.items():
+            parts.setdefault(part, []).append(rows)
+    totals = log.running_totals(clicked)
+
+    def finished(part: tuple[int, ...]) -> pl.DataFrame:
+        users, assigned = _users(pl.concat(parts.pop(part), rechunk=True), since)
+        return users.hstack(log.outcomes(users, assigned, totals, window)).drop("key")
+
+    with ThreadPoolExecutor(2) as threads:
+        return pl.concat(threads.map(finished, sorted(parts)))
 
 
 def _users(shown: pl.DataFrame, since: int) -> tuple[pl.DataFrame, Longs]:
@@ -136,6 +146,10 @@ class _Log:
 
     def clicks(self, slab: pl.DataFrame, window: int) -> Longs:
         """The events that are on an item of one of these lists, soon enough after it."""
+        # A slab covers a short time, in which most of its users did nothing.
+        first, last = pl.lit(slab["time"]).min(), pl.lit(slab["time"]).max() + window
+        active = self.frame.select(pl.col("key").filter(pl.col("time").is_between(first, last)))
+        slab = slab.filter(pl.col("key").is_in(active["key"].implode()))
         order, keys = _ordered(slab["key"].to_numpy())
         which, low, high = self.spans(keys)
         rows = order[which]
@@ -149,8 +163,19 @@ class _Log:
             event = event + 1
         return np.concatenate(found)
 
+    def running_totals(self, clicked: Mask) -> dict[str, np.ndarray]:
+        """Of each thing that is summed over a user's events."""
+        hits = self.frame.select("key", "item").with_row_index().filter(clicked)
+        distinct = np.zeros_like(clicked)
+        distinct[hits.unique(["key", "item"], keep="first")["index"].to_numpy()] = True
+        values: dict[str, np.ndarray] = {"clicked": clicked, "clicks": distinct}
+        if "rating" in self.frame:
+            ratings = self.frame["rating"].cast(pl.Float64).to_numpy()
+            values |= {"rating_sum": np.nan_to_num(ratings), "ratings": ~np.isnan(ratings)}
+        return {name: np.concatenate([[0], np.cumsum(one)]) for name, one in values.items()}
+
     def outcomes(
-        self, users: pl.DataFrame, assigned: Longs, clicked: Mask, window: int
+        self, users: pl.DataFrame, assigned: Longs, totals: dict[str, np.ndarray], window: int
     ) -> pl.DataFrame:
         which, low, high = self.spans(users["key"].to_numpy())
         began, assigned = users["time"].to_numpy()[which], assigned[which]
@@ -163,28 +188,16 @@ class _Log:
             everyone[which] = values
             return everyone
 
-        def total(values: np.ndarray, stop: Longs = high) -> np.ndarray:
-            running = np.concatenate([[0], np.cumsum(values)])
-            return spread(running[stop] - running[first])
-
         soon = self.after(first, high, began + window)
-        hits = self.frame.select("key", "item").with_row_index().filter(clicked)
-        distinct = np.zeros_like(clicked)
-        distinct[hits.unique(["key", "item"], keep="first")["index"].to_numpy()] = True
         before, long_before = (self.after(low, first, assigned - ago - 1) for ago in (0, EARLIER))
-        columns = {
-            "clicked": total(clicked, soon) > 0,
+        columns = {name: spread(sums[high] - sums[first]) for name, sums in totals.items()} | {
+            "clicked": spread(totals["clicked"][soon] > totals["clicked"][first]),
             "converted": spread(soon > first),
             "returned": spread(self.times[high - 1] >= began + DAY)
             | (users["last"] - users["time"] >= DAY).to_numpy(),
-            "clicks": total(distinct),
             "events": spread(high - first),
             "earlier_events": spread(before - long_before),
         }
-        if "rating" in self.frame:
-            ratings = self.frame["rating"].cast(pl.Float64).to_numpy()
-            columns["rating_sum"] = total(np.nan_to_num(ratings))
-            columns["ratings"] = total(~np.isnan(ratings))
         return pl.DataFrame(columns)
 
 

@@ -1,5 +1,6 @@
 """Columns that the user names, from any file or frame that the one reader opens."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import polars as pl
@@ -137,11 +138,17 @@ def parse_lengths(column: pl.Series) -> pl.Series:
     return values.clip(0, 2**31 - 1).cast(pl.Int32)
 
 
+def label_key(name: str) -> str:
+    """Names that differ only in case, or in how Unicode writes them, are one variant's."""
+    return unicodedata.normalize("NFKC", name).casefold().strip()
+
+
 def parse_labels(column: pl.Series) -> pl.Series:
-    """Names as an Enum, in order of name. Ones that differ only in case are the same."""
-    distinct = column.unique(maintain_order=True).drop_nulls()
+    """Names as an Enum, each in its commonest spelling."""
+    counts = column.drop_nulls().alias("name").value_counts()
+    distinct = counts.sort("count", "name", descending=True)["name"]
     first: dict[str, str] = {}
-    labels = [name and first.setdefault(name.casefold(), name) for name in as_text(distinct)]
+    labels = [name and first.setdefault(label_key(name), name) for name in as_text(distinct)]
     kind = pl.Enum(sorted(first.values()))
     if not first:
         return pl.Series([None] * len(column), dtype=kind)

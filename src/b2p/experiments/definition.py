@@ -19,6 +19,7 @@ from b2p.errors import InputError
 from b2p.experiments.assignment import Draw, Split
 from b2p.experiments.attribution import CONVERSIONS, check_metric
 from b2p.experiments.bandits import Bandit
+from b2p.experiments.columns import label_key
 from b2p.experiments.design import MOST_VARIANTS, PLANNED_USERS, Design, Looks, parse_fraction
 from b2p.experiments.goals import Goal
 from b2p.recommender import RuleSet
@@ -179,7 +180,7 @@ def _experiment(file: _File, text: str, path: Path) -> Experiment:
 def _variants(tables: dict[str, Any], folder: Path) -> dict[str, Variant]:
     if not 2 <= len(tables) <= MOST_VARIANTS:
         raise InputError(f"an experiment has 2 to {MOST_VARIANTS} variants, not {len(tables)}")
-    if len({name.strip().casefold() for name in tables}) < len(tables):
+    if len({label_key(name) for name in tables}) < len(tables):
         raise InputError("two variants' names differ only in case or spaces")
     shares: dict[str, float | None] = {}
     parts = {}

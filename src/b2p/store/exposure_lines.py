@@ -2,8 +2,10 @@
 
 import re
 from binascii import crc32
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from typing import Any
 
+import msgspec
 import polars as pl
 
 BUCKETS = 64
@@ -18,15 +20,20 @@ SCHEMA = {
 }
 
 _BLANK = "#"
+_SEPARATING = bytes.maketrans(b",", SEPARATOR.encode())
+_encode = msgspec.json.Encoder().encode  # several times as quick as `str` of each number
 
 
 def line_of(
-    time: int, user: str, variant: int, history: int, probability: str, items: Iterable[object]
+    time: int, user: str, variant: int, history: int, probability: str, items: list[Any]
 ) -> str:
     """The user's id must hold no control code, as in the log of events."""
-    listed = SEPARATOR.join(map(str, items))
-    if "\t" in listed or "\n" in listed or "\0" in listed:  # No event can name such an item.
-        listed = re.sub("[\t\n\0]", " ", listed)
+    if items and type(items[0]) is int:  # A model's ids are all numbers, or all text.
+        listed = _encode(items).translate(_SEPARATING, b"[]").decode()
+    else:
+        listed = SEPARATOR.join(items)
+        if "\t" in listed or "\n" in listed or "\0" in listed:  # No event can name such an item.
+            listed = re.sub("[\t\n\0]", " ", listed)
     return f"{time}\t{user}\t{variant}\t{history}\t{probability}\t\x1f{listed}\x1f\n"
 
 

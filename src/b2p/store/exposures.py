@@ -2,7 +2,9 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -16,8 +18,9 @@ from b2p.store.schema import head, log
 if TYPE_CHECKING:
     from b2p.store.store import Store
 
-_CHARACTERS = 2**25  # of exposures read at once
-_POSITIONS = 2**19  # of events read at once
+# Read in one query. Larger pieces are slower, since each gets fresh memory from the system.
+_CHARACTERS, _POSITIONS = 2**22, 2**16
+_PIECES = 8  # in a frame
 _FEW_USERS = 8  # in a bucket, whom the database looks for itself
 
 LOCK = head.update().values(position=head.c.position)  # as every writer and erasure takes it
@@ -31,10 +34,10 @@ _ERASURES = sa.select(log.c.user_key, log.c.received).where(
     log.c.position > sa.bindparam("after"), log.c.kind == Kind.ERASURE
 )
 _EVENTS = {
+    "received": pl.Int64,
     "user": pl.String,
     "item": pl.String,
     "time": pl.Int64,
-    "received": pl.Int64,
     "rating": pl.Float32,
 }
 
@@ -109,26 +112,18 @@ class Exposures:
         """Frames of `exposure_lines.SCHEMA`, of bounded size, from after `start` up to `end`."""
         wanted = [exposures.c.experiment == experiment, *[exposures.c.enrols == 1] * enrolments]
         query = sa.select(sa.func.aggregate_strings(exposures.c.lines, "")).where(*wanted)
-        for lines in self._texts(query, exposures.c.position, start, end, _CHARACTERS):
-            yield frame_of(lines, items)
+        parse = partial(frame_of, items=items)
+        return self._frames(query, exposures.c.position, range(start, end, _CHARACTERS), parse, 2)
 
     def events(self, start: int, end: int) -> pl.DataFrame:
-        """`user, item, time, received, rating`, of the events that have a user."""
-        line: sa.ColumnElement[str] = log.c.user_id + "\t" + log.c.item_id
-        for column in (log.c.time, log.c.received, log.c.rating):
+        """`received, user, item, time, rating`, of the events that have a user."""
+        # A number comes first, since Polars would drop a byte-order mark from the start of an id.
+        line = sa.cast(log.c.received, sa.Text) + "\t" + log.c.user_id + "\t" + log.c.item_id
+        for column in (log.c.time, log.c.rating):
             line += "\t" + sa.func.coalesce(sa.cast(column, sa.Text), "")
         query = sa.select(sa.func.aggregate_strings(line, "\n")).where(log.c.kind == Kind.EVENT)
-        frames = [
-            pl.read_csv(
-                f"\n{lines}\n".encode(),
-                has_header=False,
-                separator="\t",
-                quote_char=None,
-                schema=_EVENTS,
-                skip_lines=1,
-            )
-            for lines in self._texts(query, log.c.position, start, end, _POSITIONS)
-        ]
+        # SQLite allocates for each cell here, and two threads would only wait for its one lock.
+        frames = self._frames(query, log.c.position, range(start, end, _POSITIONS), _events_of, 1)
         return pl.concat([pl.DataFrame(schema=_EVENTS), *frames])
 
     def erased(self, after: int) -> list[int]:
@@ -148,16 +143,30 @@ class Exposures:
             found.append(theirs.with_columns(experiment=pl.lit(experiment)))
         return pl.concat(found).sort("time")
 
-    def _texts(
-        self, query: sa.Select[str], position: sa.Column[int], start: int, end: int, step: int
-    ) -> Iterator[str]:
-        for low in range(start, end, step):
+    def _frames(
+        self,
+        query: sa.Select[str],
+        position: sa.Column[int],
+        steps: range,
+        parse: Callable[[str], pl.DataFrame],
+        workers: int,
+    ) -> Iterator[pl.DataFrame]:
+        def piece(low: int) -> pl.DataFrame | None:
+            between = position > low, position <= min(low + steps.step, steps.stop)
             with self._store._connected() as connection:
-                text = connection.scalar(
-                    query.where(position > low, position <= min(low + step, end))
-                )
-            if text:
-                yield text
+                text = connection.scalar(query.where(*between))
+            return parse(text) if text else None
+
+        with ThreadPoolExecutor(workers) as threads:
+            each = threads.map if len(steps) > 1 else map
+            for at in range(0, len(steps), _PIECES):
+                if found := [f for f in each(piece, steps[at : at + _PIECES]) if f is not None]:
+                    yield pl.concat(found)
+
+
+def _events_of(lines: str) -> pl.DataFrame:
+    text = lines.encode()
+    return pl.read_csv(text, has_header=False, separator="\t", quote_char=None, schema=_EVENTS)
 
 
 def blank_exposures(connection: sa.Connection, users: Sequence[str]) -> None:

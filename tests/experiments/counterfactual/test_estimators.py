@@ -62,8 +62,8 @@ def test_doubly_robust_survives_wrong_probabilities_and_says_so():
 def test_ways_to_name_a_policy(tmp_path):
     (path := tmp_path / "policy.csv").write_text("action;probability\na;0,25\nb;0,75\n")
     found = off_policy(logged(0), ["a=25%,b=0.75", str(path), "c", "uniform"]).values
-    assert list(found) == ["a 25%, b 75%", str(path), "always c", "uniform"]
-    assert found["a 25%, b 75%"] == found[str(path)]
+    assert list(found) == ["a=25%, b=75%", str(path), "always c", "uniform"]
+    assert found["a=25%, b=75%"] == found[str(path)]
     everything = off_policy(logged(0))
     assert list(everything.values) == ["uniform", "always a", "always b", "always c"]
     assert everything.values["always c"] == found["always c"]

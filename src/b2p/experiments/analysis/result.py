@@ -13,6 +13,7 @@ from b2p.experiments.analysis.balance import DOUBTFUL, Balance
 from b2p.experiments.analysis.comparisons import Comparison, Comparisons
 from b2p.experiments.analysis.sample import Sample
 from b2p.experiments.analysis.verdict import Verdict, holds
+from b2p.experiments.columns import label_key
 from b2p.experiments.design import Design
 from b2p.experiments.goals import Goal
 from b2p.report.numbers import counted, listing, p_value, percent, plain_table
@@ -110,7 +111,7 @@ class Analysis(Reportable):
         saved = [test.contrast.variance_reduction for test in self.tests[self.main.name]]
         if any(saved):
             notes.append(
-                f"Lifts are adjusted for {listing(list(sample.covariates))}, which takes out "
+                f"Lifts are adjusted by CUPED ({', '.join(sample.covariates)}), which takes out "
                 f"{percent(max(float(np.mean(saved)), 0))} of the variance of {self.main.name}."
             )
         if sample.probabilities is not None:
@@ -204,11 +205,11 @@ class Analysis(Reportable):
 
 def _control(names: Sequence[str], given: str | None) -> tuple[str, bool]:
     """The control's name, and whether it is a guess."""
-    folded = {name.casefold(): name for name in names}
+    folded = {label_key(name): name for name in names}
     if given is None:
         usual = next((folded[name] for name in _CONTROLS if name in folded), None)
         usual = usual or next((folded[name] for name in folded if "control" in name), names[0])
         return usual, usual.casefold() != "control"
-    if (name := folded.get(given.strip().casefold())) is None:
+    if (name := folded.get(label_key(given))) is None:
         raise InputError(f"the control {given!r} is not a variant; they are {listing(names)}")
     return name, False

@@ -7,6 +7,7 @@ import polars as pl
 
 from b2p.errors import InputError
 from b2p.experiments.analysis.sample import Outcome, Sample
+from b2p.experiments.columns import label_key
 from b2p.experiments.design import MOST_VARIANTS, Design
 from b2p.report.numbers import counted, listing
 
@@ -24,8 +25,8 @@ def sample_of(
     """`users` has `variant` as an Enum, and perhaps `history`, `time` and `probability`."""
     labels = users["variant"]
     names = _names(sorted(labels.unique().cast(pl.String)), design)
-    places = {name.casefold(): at for at, name in enumerate(names)}
-    codes = [places.get(name.casefold(), 0) for name in labels.dtype.categories]  # type: ignore[attr-defined]
+    places = {label_key(name): at for at, name in enumerate(names)}
+    codes = [places.get(label_key(name), 0) for name in labels.dtype.categories]  # type: ignore[attr-defined]
     outcomes = {}
     for name, parts in metrics.items():
         blank = users.select(pl.any_horizontal(pl.col(*set(parts)).is_null()).sum()).item()
@@ -58,8 +59,8 @@ def _names(present: list[str], design: Design) -> list[str]:
             f"and an experiment at most {MOST_VARIANTS}; see --variant-col"
         )
     names = list(design.shares or present)
-    planned = {name.casefold() for name in names}
-    if stray := [name for name in present if name.casefold() not in planned]:
+    planned = {label_key(name) for name in names}
+    if stray := [name for name in present if label_key(name) not in planned]:
         raise InputError(f"no share is given for {listing(stray)}, only for {listing(names)}")
     if len(names) < 2:
         raise InputError(f"every user is in {names[0]!r}, so there is nothing to compare it with")

@@ -71,7 +71,7 @@ def _policy(
             policy = parse_shares([policy], "--policy")
     if isinstance(policy, Mapping):
         shares = {str(name): share for name, share in policy.items()}
-        label = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+        label = ", ".join(f"{name}={share:.0%}" for name, share in shares.items())
         return f"always {min(shares)}" if len(shares) == 1 else label, choices.mixture(shares)
     name = os.fspath(policy) if isinstance(policy, str | os.PathLike) else f"policy {number}"
     return name, choices.read_policy(policy, action_col, {})

@@ -108,7 +108,7 @@ class Plan(Reportable):
     def _cells(self) -> tuple[list[str], list[list[str]]]:
         rows = [
             [
-                f"{length.weeks}{' (extrapolated)' * length.extrapolated}",
+                f"{length.weeks}{'*' * length.extrapolated}",
                 f"{length.users:,}",
                 f"{length.needed:,}",
                 percent(length.power),

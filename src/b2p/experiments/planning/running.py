@@ -136,7 +136,7 @@ def _notes(log: Rehearsal, chosen: Length, longest: Length, measured: bool) -> l
         )
     if longest.extrapolated:
         notes.append(
-            f"The log covers {format_duration(log.length)}. Beyond that, users are taken to keep "
-            "coming at its last pace, and the variance to stay as it is."
+            f"The log covers {format_duration(log.length)}. Beyond that (*), users are taken to "
+            "keep coming at its last pace, and the variance to stay as it is."
         )
     return notes
