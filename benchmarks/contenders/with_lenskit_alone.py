@@ -18,6 +18,7 @@ from lenskit.parallel import initialize
 from lenskit.pipeline import predict_pipeline
 from lenskit.training import TrainingOptions
 from task import DAMPING, NEIGHBOURS, RATING_NEIGHBOURS, THREADS, K, Task
+from threadpoolctl import threadpool_limits
 from with_lenskit import SCORERS, lists_for
 
 _NAMES = {
@@ -79,7 +80,7 @@ def main(task: Task) -> None:
         ratings = np.concatenate([items.scores() for items in found.lists()])
         return ratings.clip(events["rating"].min(), events["rating"].max())
 
-    with task.as_if_parallel():
+    with threadpool_limits(1), task.as_if_parallel():  # as in each of its workers
         if ranking:
             users = np.sort(dataset.users.ids())
             task.write_lists(lambda start, stop: lists_for(pipeline, users[start:stop]), len(users))
