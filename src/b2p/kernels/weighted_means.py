@@ -82,7 +82,7 @@ def weighted_means(
             other = np.uint32(lists.columns[entry])
             similarity = np.float32(dots[other] / (norm * others.norms[other] + limits.shrink))
             near[found]["similarity"], near[found]["index"] = similarity, entry - start
-            found += similarity >= limits.floor
+            found += int(similarity >= limits.floor)
         chosen = near[:found] if found <= len(heap) else heap
         if found > len(heap):
             size = 0

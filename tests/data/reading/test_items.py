@@ -126,7 +126,7 @@ def test_vectors_as_people_save_them(write, text):
         ("id,vector\n1,1 2\n2,1 nan\n", "line 3: '1 nan' is not a vector of finite numbers"),
         ("id,vector\n1,1 2\n2,[1 ... 2]\n", "line 3: .* is not a vector"),
         ("id,vector\n1,1 2\n2,1\n3,1 2\n", "line 3: '1' is not 2 numbers"),
-        ("id,v0,v1\n1,1,2\n2,,2\n", "line 3: .* is not a vector"),
+        ("id,dim0,dim1\n1,1,2\n2,,2\n", "line 3: .* is not a vector"),
     ],
 )
 def test_a_bad_vector_is_named(write, text, cause):
@@ -134,5 +134,6 @@ def test_a_bad_vector_is_named(write, text, cause):
         read_items(write(text))
 
 
-def test_numbered_columns_of_text_are_no_vector(write):
-    assert "vector" not in read_items(write("id,feature1,feature2\n1,red,large\n"))
+@pytest.mark.parametrize("cells", ["red,large", "3,"])
+def test_features_with_text_or_gaps_are_no_vector(write, cells):
+    assert "vector" not in read_items(write(f"id,feature1,feature2\n1,{cells}\n"))

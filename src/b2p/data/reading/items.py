@@ -5,7 +5,7 @@ from typing import Unpack
 
 import polars as pl
 
-from b2p.data.reading.cells import as_text, to_numbers
+from b2p.data.reading.cells import as_text
 from b2p.data.reading.columns import fill_by_position, find_columns, free_columns, require
 from b2p.data.reading.dates import is_date
 from b2p.data.reading.genres import split_genres, split_tags
@@ -15,7 +15,7 @@ from b2p.data.reading.sources import Source, open_tables
 from b2p.data.reading.spellings import name_key
 from b2p.data.reading.table import Table
 from b2p.data.reading.times import parse_times
-from b2p.data.reading.vectors import numbered_columns, parse_component, parse_vectors
+from b2p.data.reading.vectors import numbered_columns, parse_component, parse_vectors, surely_vector
 from b2p.errors import InputError
 
 _WINDOW = ("available_from", "available_until")
@@ -89,20 +89,19 @@ def merge_items(rows: pl.DataFrame) -> pl.DataFrame:
 def _read_vectors(rows: Rows) -> None:
     if "vector" in rows.frame:
         rows.parse("vector", parse_vectors)
-        return
-    parts = numbered_columns(rows.frame.columns)
-    if parts and all(_has_numbers(rows.frame[part]) for part in parts):
-        for part in parts:
-            rows.parse(part, parse_component)
-        vectors = pl.when(pl.any_horizontal(pl.col(parts).is_not_null())).then(
-            pl.concat_list(parts)
-        )
-        rows.frame = rows.frame.with_columns(vector=vectors).drop(parts)
-        rows.parse("vector", parse_vectors)
-
-
-def _has_numbers(column: pl.Series) -> bool:
-    return 2 * to_numbers(column.drop_nulls().head(100)).count() > min(column.count(), 100)
+    elif parts := numbered_columns(rows.frame.columns):
+        frame = rows.frame
+        try:
+            for part in parts:
+                rows.parse(part, parse_component)
+            given = pl.any_horizontal(pl.col(parts).is_not_null())
+            vectors = pl.when(given).then(pl.concat_list(parts))
+            rows.frame = rows.frame.with_columns(vector=vectors).drop(parts)
+            rows.parse("vector", parse_vectors)
+        except InputError:
+            if surely_vector(parts[0]):
+                raise
+            rows.frame = frame
 
 
 def _require_named(tables: list[Table], options: ReadOptions) -> None:

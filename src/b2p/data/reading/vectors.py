@@ -22,8 +22,13 @@ def numbered_columns(columns: Sequence[str]) -> list[str]:
     return [run[number] for number in sorted(run)] if whole else []
 
 
+def surely_vector(column: str) -> bool:
+    """Unlike feature_1 or x1, which are part of a vector only if all their cells fit one."""
+    return name_key(column).startswith(("dim", "emb", "vec", "0", "1"))
+
+
 def parse_component(column: pl.Series) -> pl.Series:
-    return parse_numbers(column, "number of a vector").cast(pl.Float32)
+    return parse_numbers(column, "vector component").cast(pl.Float32)
 
 
 def parse_vectors(column: pl.Series) -> pl.Series:
