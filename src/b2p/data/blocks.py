@@ -68,7 +68,7 @@ class Block:
         if self.margins:
             return self.margins.squares
         squares = np.square(self.x.values, dtype=np.float64)
-        return np.bincount(self.x.columns, squares, len(self.state.catalogue))
+        return np.bincount(self.x.columns, squares, len(self.state.catalogue)).astype(np.float64)
 
     @property
     def active(self) -> int:
@@ -85,8 +85,8 @@ class Block:
 def regrouped(parts: Parts["State"], items: Callable[[], "State"], counts: bool) -> Parts[Block]:
     """Blocks from parts that divide the users. A history goes to each block that it touches."""
     wholes = parts.map(lambda state: Block.whole(state, counts))
-    *sums, sizes = wholes.total(_sums)
-    margins = Margins(*sums)
+    users, squares, active, sizes = wholes.total(_sums)
+    margins = Margins(users, squares, active)
     edges = _edges(margins.users, _block_count(sizes, parts.slots))
     handle = parts.shared(margins)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Self, TypeVar, Unpack, cast
+from typing import Any, Self, TypeVar, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from b2p.data.ids import Ids, id_order, like
 from b2p.data.memo import Memo
 from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events
 from b2p.data.reading.items import read_catalogue
+from b2p.data.scattered.chunks import check_readable_whole
 from b2p.data.state import Clock, State, extremes, popular_first
 from b2p.data.summary import Summary, remarks
 from b2p.errors import InputError
@@ -69,32 +70,24 @@ class Dataset:
         """
         step = None if horizon is None else parse_duration(horizon, "--horizon")
         moment = None if now is None else parse_instant(now, options.get("date_order"))
+        check_readable_whole(events, options)
         log = read_events(events, **options)
         frame, notes = log.frame, log.notes
         if min_rating is not None:
-            _check_min_rating(frame, min_rating)
+            check_min_rating(frame, min_rating)
         if moment is not None and "timestamp" in frame.columns:
             frame = frame.filter((pl.col("timestamp") < moment).fill_null(True))
             if frame.is_empty():
                 raise InputError(f"no event is before --now ({format_instant(moment)})")
             if late := log.frame.height - frame.height:
-                notes += (Note(late, f"are at or after {format_instant(moment)}", left_out=True),)
+                notes += (late_note(late, moment),)
 
         found, item_rows = Ids.encode(frame["item_id"])
-        seen = found.values
-        described, on_items = (None, ()) if items is None else read_catalogue(items, **options)
-        if described is None and log.items is not None:
-            described = log.items.filter(found.find(log.items["item_id"]) >= 0)
-        catalogue, matched = _catalogue(seen, described)
-        if not matched:
-            raise InputError(
-                f"no item of the events is in the items file: the events have ids such as "
-                f"{seen.min()!r}, the items file {catalogue.ids.values[-1]!r} (see --item-col)"
-            )
+        catalogue, on_items = catalogue_of(found, log.items, items, options)
         users, user_rows = Ids.encode(frame["user_id"])
         arrays = EventArrays.of(frame, user_rows, item_rows)
         data = cls._arranged(arrays, users, catalogue, moment, step)
-        return replace(data, min_rating=min_rating, notes=notes + on_items + _on_topics(data))
+        return replace(data, min_rating=min_rating, notes=notes + on_items + on_topics(data))
 
     from_frame = read
 
@@ -104,7 +97,8 @@ class Dataset:
         order = id_order(state.users.values)
         parts = state.anonymous.as_events(), state.histories_of(order).as_events()
         parts[0].users[:] = -1
-        events = EventArrays._make(np.append(*pair) for pair in zip(*parts, strict=True))
+        columns: Any = zip(*parts, strict=True)
+        events = EventArrays._make(map(np.concatenate, columns))
         users, catalogue = Ids(state.users.values.gather(order)), Catalogue(state.catalogue.frame)
         data = cls._arranged(events, users, catalogue, state.now, state.horizon)
         return replace(data, min_rating=state.min_rating)
@@ -174,6 +168,16 @@ class Dataset:
         vars(data)["state"] = State(self.users, self.catalogue, *parts)
         return data
 
+    def summed(self, work: Callable[[EventArrays], T]) -> T:
+        """`work(self.events)`, for work whose results add up over events that may be elsewhere."""
+        return work(self.events)
+
+    def horizon_before(self, time: int) -> int | None:
+        """The one that the earlier events would choose; None if their times do not vary."""
+        earlier = self.events.dated & (self.events.times < time)
+        times = self.events.times[earlier]
+        return choose_horizon(self.events.items[earlier], times) if np.ptp(times) else None
+
     def remembering(self) -> Self:
         """The same dataset, keeping what one fit computes and the next can use, for tuning."""
         return replace(self, memo=Memo())
@@ -214,7 +218,27 @@ class Dataset:
         return f"Dataset({self.size})"
 
 
-def _on_topics(data: Dataset) -> tuple[Note, ...]:
+def catalogue_of(
+    found: Ids, hints: pl.DataFrame | None, items: Source | None, options: ReadOptions
+) -> tuple[Catalogue, tuple[Note, ...]]:
+    """From the log's items, what its own rows say of them, and the items file."""
+    described, notes = (None, ()) if items is None else read_catalogue(items, **options)
+    if described is None and hints is not None:
+        described = hints.filter(found.find(hints["item_id"]) >= 0)
+    catalogue, matched = _catalogue(found.values, described)
+    if not matched:
+        raise InputError(
+            f"no item of the events is in the items file: the events have ids such as "
+            f"{found.values.min()!r}, the items file {catalogue.ids.values[-1]!r} (see --item-col)"
+        )
+    return catalogue, notes
+
+
+def late_note(rows: int, now: int) -> Note:
+    return Note(rows, f"are at or after {format_instant(now)}", left_out=True)
+
+
+def on_topics(data: Dataset) -> tuple[Note, ...]:
     catalogue = data.catalogue
     if not len(catalogue.topics):
         return ()
@@ -225,7 +249,7 @@ def _on_topics(data: Dataset) -> tuple[Note, ...]:
     return (Note(int((catalogue.frame["topics"].list.len() > 0).sum()), reason, left_out=False),)
 
 
-def _check_min_rating(frame: pl.DataFrame, min_rating: float) -> None:
+def check_min_rating(frame: pl.DataFrame, min_rating: float) -> None:
     if "rating" not in frame.columns:
         raise InputError("--min-rating needs a rating column, and the log has none (--rating-col)")
     if np.isnan(min_rating) or not (frame["rating"] >= min_rating).fill_null(True).any():

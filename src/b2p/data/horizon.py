@@ -8,7 +8,7 @@ from b2p.kernels.arrays import Indices, Longs
 STEPS = (HOUR, DAY, 7 * DAY, 30 * DAY, 90 * DAY, YEAR)
 ENOUGH_EVENTS = 1000  # Fewer in a step, and its counts are mostly noise.
 FEWEST_STEPS = 4
-_SAMPLE = 200_000  # events, which is plenty for two medians
+SAMPLE = 200_000  # events, which is plenty for two medians
 
 
 def choose_horizon(items: Indices, times: Longs) -> int:
@@ -21,8 +21,14 @@ def choose_horizon(items: Indices, times: Longs) -> int:
     start, end = int(times.min()), int(times.max())
     born = np.full(items.max() + 1, end)
     np.minimum.at(born, items, times)
-    stride = len(times) // _SAMPLE + 1
-    items, times = items[::stride], times[::stride]
+    stride = len(times) // SAMPLE + 1
+    return horizon_from(items[::stride], times[::stride], stride, born, start, end)
+
+
+def horizon_from(
+    items: Indices, times: Longs, stride: int, born: Longs, start: int, end: int
+) -> int:
+    """`choose_horizon` from one event in `stride`, each item's first time, and the log's span."""
     # Early in a log every item looks young, so only the later half of the events tells.
     middle = int(np.median(times))
     later = times >= middle

@@ -35,6 +35,12 @@ class Memo:
                 kept = self._values[key] = version, compute()
             return cast(T, kept[1])
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_values": self._values, "seconds": 0.0}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
     def without(self, key: Hashable) -> "Memo":
         memo = Memo()
         memo._values = {name: value for name, value in self._values.items() if name != key}

@@ -39,8 +39,7 @@ def rating_totals(state: State) -> RatingTotals:
 
 
 def has_ratings(state: State) -> bool:
-    totals = rating_totals(state)
-    return totals.lowest <= totals.highest
+    return state.summed(lambda part: rating_totals(part).lowest < np.inf) > 0
 
 
 def need_ratings(state: State, what: str) -> None:

@@ -3,6 +3,8 @@
 from b2p.errors import InputError
 from b2p.memory import GB, memory_limit
 
+EVENT_BYTES = 160  # what reading a log whole and fitting on it take at the peak, for each event
+
 
 def check_room(job: str, needed: float, advice: str) -> None:
     """`needed` is in bytes, and `advice` says what to change."""

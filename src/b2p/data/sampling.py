@@ -1,4 +1,4 @@
-"""Users picked by a hash of their id, which is the same on any machine and in any partition."""
+"""Some of the users, picked in ways that do not depend on where or how the log is divided."""
 
 from collections.abc import Callable
 from functools import singledispatch
@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from b2p.data.dataset import Dataset
+from b2p.data.events import EventArrays
 from b2p.data.ids import as_type
-from b2p.kernels.arrays import Doubles, Longs
+from b2p.kernels.arrays import Doubles, Longs, Mask
 from b2p.kernels.hashing import scrambled, text_hashes
 
 R = TypeVar("R")
@@ -37,12 +38,22 @@ def on_sample(data: Dataset, share: float, work: Callable[[Dataset], R]) -> R:
     """`work` on this share of the users, wherever the log is kept."""
     if share >= 1:
         return work(data)
-    return work(data.remembered(("sample", share), lambda: sample_of(data, share)))
+
+    def sample() -> Dataset:
+        return data.select(sampled_rows(data.users.values, data.events, share), now=data.now)
+
+    return work(data.remembered(("sample", share), sample))
 
 
-def sample_of(data: Dataset, share: float) -> Dataset:
+def sampled_rows(users: pl.Series, events: EventArrays, share: float) -> Mask:
     """Rows with no user are picked by their time."""
-    picked = np.append(id_lots(data.users.values) < share, False)[data.events.users]
-    anonymous = data.events.apart()[0].times
+    picked: Mask = np.append(id_lots(users) < share, False)[events.users]
+    anonymous = events.apart()[0].times
     picked[: len(anonymous)] = lots(anonymous) < share
-    return data.select(picked, now=data.now)
+    return picked
+
+
+@singledispatch
+def of_lengths(data: Dataset, kept: Mask) -> Dataset:
+    """Only the users whose number of items is marked. The last mark holds for longer histories."""
+    return data.of_users(kept.take(data.interest.lengths, mode="clip"))

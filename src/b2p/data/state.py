@@ -166,6 +166,21 @@ class State:
         return self.derived("interactions", lambda: self.parts.total(count))
 
     @property
+    def mentions(self) -> Longs:
+        """As `popularity`, but with those who rated the item too low."""
+
+        def count(part: State) -> Longs:
+            size, both = len(part.catalogue), (part.histories, part.anonymous)
+            return np.add(*(np.bincount(x.items, minlength=size) for x in both))
+
+        return self.derived("mentions", lambda: self.parts.total(count))
+
+    @property
+    def people(self) -> int:
+        """The users, and one more for each row with no user."""
+        return self.derived("people", lambda: self.summed(_people))
+
+    @property
     def active(self) -> int:
         """How many users have shown interest in any item."""
         return self.parts.total(lambda part: int(np.count_nonzero(part.interest.lengths)))
@@ -317,6 +332,10 @@ class State:
             self._forget()
         else:
             self._changes.append((old, new))
+
+
+def _people(state: State) -> int:
+    return len(state.users) + state.anonymous.rows
 
 
 def popular_first(catalogue: Catalogue, recent: NDArray[Any], ever: Longs) -> Indices:

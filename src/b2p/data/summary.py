@@ -101,12 +101,13 @@ def remarks(state: State, notes: tuple[Note, ...], chose_horizon: bool) -> tuple
     if state.timed and (period := state.now - state.step_start) > state.horizon:
         said += [f"The last step is thin, so recent means the last {format_duration(period)}."]
     if state.min_rating is not None:
-        kept = len(state.interest.items) / max(len(state.histories.items), 1)
+        liked, pairs = state.summed(lambda s: (len(s.interest.items), len(s.histories.items)))
+        kept = liked / max(pairs, 1)
         said += [
             f"Ratings of {state.min_rating:g} and up count as interest ({kept:.0%} of the pairs); "
             "lower ones only keep an item out of that user's lists."
         ]
-    elif not np.isnan(state.histories.ratings).all():
+    elif state.summed(lambda part: not np.isnan(part.histories.ratings).all()):
         said += ["Every row counts as interest, whatever its rating; --min-rating sets a bar."]
     return tuple(said)
 

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from b2p import progress
 from b2p.data.dataset import Dataset, Instant
 from b2p.data.durations import Duration, format_duration, format_instant
 from b2p.data.reading import Source, scan_lists
+from b2p.data.scattered.dataset import ScatteredDataset
 from b2p.data.splits import ByTime, Scheme, Split, scheme_named
 from b2p.data.summary import remarks
 from b2p.errors import InputError, check_whole
@@ -20,6 +20,7 @@ from b2p.evaluation.candidates import Decoys
 from b2p.evaluation.contenders import Contender, Fitted, Given
 from b2p.evaluation.diversity import DIVERSITIES, METRICS, checked_diversities, variants
 from b2p.evaluation.entrants import Entrant, Entrants, Named, entrants_of
+from b2p.evaluation.in_parts import ScatteredWindow
 from b2p.evaluation.measures import USUAL, Metric, parse_metrics
 from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.result import WHOLE_CATALOGUE, Evaluation, Setup
@@ -27,7 +28,7 @@ from b2p.evaluation.samples import Sample, pick_samples
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import Window
 from b2p.metrics.hits import LONGEST_LIST
-from b2p.metrics.roc import Averaging
+from b2p.models import Model
 from b2p.models.auto.auto import Auto
 from b2p.report.numbers import counted
 
@@ -89,12 +90,20 @@ def evaluate(
         data, entrants, measures, details, [] if decoys else checked_diversities(diversities)
     )
     step = end = 0
-    for part in scheme.splits(data, repeats) if isinstance(scheme, Scheme) else scheme:
-        run.add(Window(part, int(k), threshold, decoys))
-        repeats = part.repeats
-        if part.cutoff is not None:
-            step, end = part.train.horizon, part.cutoff + part.train.horizon
-        del part  # before the next is made
+    if isinstance(data, ScatteredDataset):
+        if entrants.given or not isinstance(scheme, ByTime):
+            raise InputError("a log in parts takes only splits by time, and no --lists")
+        cutoffs, step = scheme.plan(data)
+        for start in cutoffs:
+            run.add(ScatteredWindow(data, start, step, repeats, (int(k), threshold, decoys)))
+        end = cutoffs[-1] + step
+    else:
+        for part in scheme.splits(data, repeats) if isinstance(scheme, Scheme) else scheme:
+            run.add(Window(part, int(k), threshold, decoys))
+            repeats = part.repeats
+            if part.cutoff is not None:
+                step, end = part.train.horizon, part.cutoff + part.train.horizon
+            del part  # before the next is made
     run.check()
     if isinstance(scheme, ByTime) and step:
         run.notes += time_notes(data, scheme, step, end)
@@ -136,16 +145,22 @@ class _Run:
         self.samples: list[Sample] = []
         self.first_bug: Exception | None = None
 
-    def add(self, window: Window) -> None:
-        if not len(window.relevant.items):
-            cutoff = window.split.cutoff
+    def add(self, window: Window | ScatteredWindow) -> None:
+        tested = Tested.of(window) if isinstance(window, Window) else window.tested
+        if not tested.facts.relevant:
+            cutoff = window.split.cutoff if isinstance(window, Window) else window.cutoff
             which = "A split" if cutoff is None else f"The window from {format_instant(cutoff)}"
             self.notes.append(f"{which} is left out: no user chose a relevant item in it.")
             return
         if self.tested and self.entrants.given:
             raise InputError("lists from a file were made at one moment, and fit only one window")
-        self.tested.append(Tested.of(window))
-        self.samples = pick_samples(window, self.data.catalogue) if self.details else []
+        self.tested.append(tested)
+        if self.details:
+            self.samples = (
+                pick_samples(window, self.data.catalogue)
+                if isinstance(window, Window)
+                else window.samples()
+            )
         for label in list(self.records):
             try:
                 with progress.waiting(f"Window {len(self.tested)}: {label}"):
@@ -176,8 +191,14 @@ class _Run:
             metric, why = next(iter(self.records[label].unable.items()))
             raise InputError(f"{label} has no {metric}: {why}")
 
-    def _judge(self, label: str, entrant: Entrant, window: Window) -> None:
+    def _judge(self, label: str, entrant: Entrant, window: Window | ScatteredWindow) -> None:
         record, started = self.records[label], time.perf_counter()
+        if isinstance(window, ScatteredWindow):
+            assert isinstance(entrant, Model)
+            window.judge(entrant, record, self.metrics, self.diversities)
+            if self.details:
+                self.samples = window.detail(label, record, self.samples, _CURVE_SCORES)
+            return
         contender: Contender
         if isinstance(entrant, pl.LazyFrame):
             contender = Given(window, entrant)
@@ -192,10 +213,7 @@ class _Run:
         record.take(trial, self.metrics)
         record.notes = list(contender.notes)
         if self.details:
-            standings = trial.sampled_standings(_CURVE_SCORES)
-            record.curve_users += len(standings.irrelevant)
-            for averaging in get_args(Averaging):
-                record.curves.setdefault(averaging, []).append(standings.curve(averaging))
+            record.trace(trial.sampled_standings(_CURVE_SCORES))
             for sample in self.samples:
                 sample.add(label, window, self.data.catalogue, trial.lists)
 
@@ -229,7 +247,7 @@ def threshold_of(data: Dataset, relevant_rating: float | None) -> float | None:
         return data.min_rating
     if not isinstance(relevant_rating, int | float | np.number):
         raise InputError(f"--relevant-rating is a number, not {relevant_rating!r}")
-    if not (data.events.ratings >= relevant_rating).any():
+    if not data.summed(lambda events: int((events.ratings >= relevant_rating).sum())):
         raise InputError(
             f"the log has no rating that reaches --relevant-rating {relevant_rating:g}"
         )
@@ -243,7 +261,7 @@ def time_notes(data: Dataset, scheme: ByTime, step: int, end: int) -> list[str]:
             f"Chose a horizon of {format_duration(step)} from the log's pace before the first "
             "window; --horizon sets another."
         )
-    if scheme.cutoff is None and (later := int((data.events.times >= end).sum())):
+    if scheme.cutoff is None and (later := data.summed(lambda e: int((e.times >= end).sum()))):
         notes.append(
             f"The log trails off: its {later:,} events from {format_instant(end)} on are too "
             "few for a window, and are left out."

@@ -12,7 +12,7 @@ from b2p.evaluation.contenders import Unable
 from b2p.evaluation.groups import GROUPS
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import SEGMENTS
-from b2p.kernels.arrays import Doubles, Indices
+from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.metrics import errors, exposure
 from b2p.metrics.hits import HALF_LIFE, Discount, Hits
 from b2p.metrics.roc import Averaging
@@ -35,6 +35,33 @@ class Shared(NamedTuple):
     """
 
     figures: Doubles
+
+
+class Exposure(NamedTuple):
+    """What a `Shared` is made from. Unlike it, this adds up over sets of users."""
+
+    counts: Indices  # strata × buckets × items
+    users: Longs  # of each stratum
+    figure: Callable[[NDArray[Any]], Doubles]
+
+    @classmethod
+    def of(
+        cls, counts: Indices, figure: Callable[[NDArray[Any]], Doubles], trial: Trial
+    ) -> "Exposure":
+        users = np.bincount(trial.window.cells // counts.shape[1], minlength=len(counts))
+        return cls(counts, users, figure)
+
+    def plus(self, other: "Exposure") -> "Exposure":
+        return Exposure(self.counts + other.counts, self.users + other.users, self.figure)
+
+    def shared(self) -> Shared:
+        figures = np.full((len(GROUPS), 1 + self.counts.shape[1]), np.nan)
+        for row, (first, last) in zip(figures, GROUPS.values(), strict=True):
+            if self.users[first : last + 1].any():
+                buckets = self.counts[first : last + 1].sum(axis=0)
+                whole = buckets.sum(axis=0)
+                row[:] = self.figure(np.vstack([whole, whole - buckets]))
+        return Shared(figures)
 
 
 Reading = Values | Shared
@@ -86,6 +113,10 @@ class Metric:
         return next((word for word in words if word in self), None)
 
     def read(self, trial: Trial) -> Reading:
+        found = self.observe(trial)
+        return found.shared() if isinstance(found, Exposure) else found
+
+    def observe(self, trial: Trial) -> Values | Exposure:
         return _KINDS[self.name].read(trial, self)
 
     @property
@@ -123,19 +154,8 @@ def _accuracy(value: Callable[[Hits, Metric], Doubles]) -> Callable[[Trial, Metr
     return read
 
 
-def _shared(counts: Indices, figure: Callable[[NDArray[Any]], Doubles], trial: Trial) -> Shared:
-    present = np.bincount(trial.window.cells // counts.shape[1], minlength=len(counts))
-    figures = np.full((len(GROUPS), 1 + counts.shape[1]), np.nan)
-    for row, (first, last) in zip(figures, GROUPS.values(), strict=True):
-        if present[first : last + 1].any():
-            buckets = counts[first : last + 1].sum(axis=0)
-            whole = buckets.sum(axis=0)
-            row[:] = figure(np.vstack([whole, whole - buckets]))
-    return Shared(figures)
-
-
-def _coverage(trial: Trial, metric: Metric) -> Shared:
-    return _shared(
+def _coverage(trial: Trial, metric: Metric) -> Exposure:
+    return Exposure.of(
         trial.scorable if "scorable" in metric else trial.shown, exposure.coverage, trial
     )
 
@@ -148,8 +168,7 @@ def _item_mean(trial: Trial, values: NDArray[Any]) -> Values:
 def _novelty(trial: Trial, metric: Metric) -> Values:
     state = trial.window.state
     kind = cast(exposure.Novelty, metric.among(("rank", "inverse")) or "surprisal")
-    users = sum(part.rows for part in state.audience)
-    novelty = exposure.item_novelty(state.popularity(), users, kind)
+    novelty = exposure.item_novelty(state.popularity(), state.people, kind)
     return _item_mean(trial, np.append(novelty, novelty.max()))
 
 
@@ -179,7 +198,7 @@ def _error(trial: Trial, metric: Metric) -> Values:
 class _Kind(NamedTuple):
     title: str
     meaning: str
-    read: Callable[[Trial, Metric], Reading]
+    read: Callable[[Trial, Metric], Values | Exposure]
     choices: tuple[tuple[str, ...], ...] = ()  # A metric takes at most one option from each.
     direction: int = 0
 
@@ -245,7 +264,7 @@ _KINDS = {
     "gini": _Kind(
         "Gini diversity",
         "How evenly lists spread over the catalogue. Higher is more even, and 1 is perfectly so.",
-        lambda trial, _: _shared(trial.shown, exposure.gini_diversity, trial),
+        lambda trial, _: Exposure.of(trial.shown, exposure.gini_diversity, trial),
     ),
     "novelty": _Kind(
         "Novelty",

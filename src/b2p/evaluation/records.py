@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from b2p.evaluation.measures import Metric, Reading
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import SEGMENTS, Window
 from b2p.kernels.arrays import Doubles, Indices, Longs
+from b2p.metrics.roc import Averaging, Standings
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,12 @@ class Record:
             except Unable as error:
                 self.unable[name] = str(error)
                 self.readings.pop(name, None)
+
+    def trace(self, standings: Standings) -> None:
+        """Add a window's ROC curves."""
+        self.curve_users += len(standings.irrelevant)
+        for averaging in get_args(Averaging):
+            self.curves.setdefault(averaging, []).append(standings.curve(averaging))
 
     @property
     def described(self) -> str:

@@ -45,7 +45,7 @@ class Window:
     @cached_property
     def history(self) -> Longs:
         """Each test user's number of items in training."""
-        return np.append(self.state.interest.lengths, 0)[self.split.users]
+        return self.queries(np.arange(self.users, dtype=np.int32)).interest.lengths
 
     @cached_property
     def cells(self) -> Indices:
@@ -64,6 +64,5 @@ class Window:
 
     @cached_property
     def _segments(self) -> Longs:
-        audiences, train = self.state.popularity(), self.split.train
-        used = np.bincount(train.events.items, minlength=self.items) > 0
+        audiences, used = self.state.popularity(), self.state.mentions > 0
         return np.append(np.select([head_items(audiences), used], [0, 1], 2), 2)

@@ -5,17 +5,18 @@ from typing import Literal
 
 import numpy as np
 
+from b2p.data.blocks import Block
 from b2p.data.dataset import Dataset
 from b2p.data.stored import stored
-from b2p.kernels.arrays import Floats, Sparse
+from b2p.kernels.arrays import Doubles, Floats, Sparse
 from b2p.kernels.like_minded import holders_items
-from b2p.kernels.neighbours import Similarity, nearest
+from b2p.kernels.neighbours import Similarity
 from b2p.models.crowd import Crowd
 from b2p.models.neighbourhood import Neighbourhood
 from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
-from b2p.ranking.tables import SparseTable, Table, table_of
+from b2p.ranking.tables import SparseTable, Table
 
 Context = Literal["each", "latest", "all"]
 
@@ -50,19 +51,17 @@ class Association(Neighbourhood):
         tune=("each", "latest"),
     )
 
-    def similarity(self, data: Dataset) -> Similarity:
-        x = data.interest.binary
-        xt = x.transposed(len(data.catalogue))
-        users = xt.lengths.astype(np.float64)
-        chance = np.ones(len(users))
-        if self.measure == "lift":
-            chance = users / max(int(np.count_nonzero(x.lengths)), 1)
-        return Similarity(xt, x, users, chance, 0.0, float(self._support))
+    def similarity(self, block: Block) -> Similarity:
+        users = block.users.astype(np.float64)
+        chance = self._chance(users, block.active)
+        return Similarity(block.xt, block.x, users, chance, 0.0, float(self._support))
 
     def fit(self, data: Dataset) -> Scorer:
-        rules = self.similarity(data)
-        table, chance = table_of(nearest(rules, self.neighbours)), rules.b.astype(np.float32)
-        return Rulebook(table, self.context, self._support, chance)
+        chance = self._chance(data.state.interactions.astype(np.float64), data.state.active)
+        return Rulebook(self._weights(data), self.context, self._support, chance.astype(np.float32))
+
+    def _chance(self, users: Doubles, active: int) -> Doubles:
+        return users / max(active, 1) if self.measure == "lift" else np.ones(len(users))
 
     @property
     def _support(self) -> int:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from b2p.data.dataset import Dataset
+from b2p.data.sampling import of_lengths
 from b2p.data.splits import split_at
 from b2p.data.stored import stored
 from b2p.errors import InputError
@@ -70,8 +71,7 @@ class B2P(TwoP):
             theta, learnt = self._learn_theta(data) if self.theta == "learn" else (self.theta, ())
             weights, notes = (np.arange(theta + 2) > theta).astype(np.float32), notes + learnt
         warm = data.remembered(
-            ("warm", (weights > 0).tobytes()),
-            lambda: data.of_users(weights.take(data.interest.lengths, mode="clip") > 0),
+            ("warm", (weights > 0).tobytes()), lambda: of_lengths(data, weights > 0)
         )
         backbone = self.backbone.fit_infused(warm, Infusion(self.kappa, self.scale))
         return Bootstrap(cold, backbone, weights, notes)

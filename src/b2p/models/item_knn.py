@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from b2p.data.blocks import Block
 from b2p.data.dataset import Dataset
-from b2p.kernels.arrays import Sparse
+from b2p.kernels.arrays import Doubles, Sparse
 from b2p.kernels.neighbours import Similarity
 from b2p.models.neighbourhood import Neighbourhood
 from b2p.models.rating_knn import (
@@ -36,16 +37,18 @@ class ShrunkCosine(Neighbourhood):
     )
     min_similarity: float = min_similarity_setting()
 
-    def similarity(self, data: Dataset) -> Similarity:
-        x, items = self._features(data), len(data.catalogue)
-        xt = x.transposed(items)
-        norms = np.sqrt(np.bincount(x.columns, np.square(x.values, dtype=np.float64), items))
+    def similarity(self, block: Block) -> Similarity:
+        xt, x, squares = self._features(block)
+        norms = np.sqrt(squares)
         return Similarity(xt, x, norms, norms, self.shrink, floor=self.min_similarity)
 
-    def _features(self, data: Dataset) -> Sparse:
-        """A column for each item."""
-        x = data.interest
-        return Sparse(x.offsets, x.items, x.counts.copy()) if self.counts else x.binary
+    def _features(self, block: Block) -> tuple[Sparse, Sparse, Doubles]:
+        """With a row for each item, with a column for each, and each one's squared length."""
+        return block.xt, block.x, block.squares
+
+    @property
+    def _counted(self) -> bool:
+        return self.counts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,11 +89,9 @@ class HybridKNN(ShrunkCosine):
         tune=Range(0.05, 20.0, log=True),
     )
 
-    def _features(self, data: Dataset) -> Sparse:
-        x, catalogue = super()._features(data), data.catalogue
+    def _features(self, block: Block) -> tuple[Sparse, Sparse, Doubles]:
+        catalogue, weight = block.state.catalogue, np.float32(self.metadata_weight)
         vt = catalogue.classes.transposed(len(catalogue.genres))
-        return Sparse(
-            np.concatenate([x.offsets, x.offsets[-1] + vt.offsets[1:]]),
-            np.concatenate([x.columns, vt.columns]),
-            np.concatenate([x.values, self.metadata_weight * vt.values]),
-        )
+        z = Sparse.stack([block.x, vt._replace(values=weight * vt.values)])
+        squares = block.squares + float(weight) ** 2 * catalogue.classes.lengths
+        return z.transposed(len(catalogue)), z, squares

@@ -60,17 +60,19 @@ class Counts(ItemVector):
 
     def vector(self, state: State) -> NDArray[Any]:
         since = UNDATED if self.period is None else state.now - self.period
-        counts = self._counts(state, since)
+        counts = state.summed(lambda part: self._counts(part, since))
         if self.form == "count":
             return counts
         if self.form == "probability":
-            active = state.tally(("active", self.period), lambda: Active(state, self.period))
-            return counts / max(active.users, 1)
+            return counts / max(state.summed(self._active), 1)
         fewer = np.sort(counts[counts > 0]).searchsorted(counts)
         if self.form == "rank":
             return (fewer + 1) * (counts > 0)
         quantiles = fewer / fewer.max() if fewer.any() else np.ones(len(counts))
         return as_evidence(quantiles, counts > 0)
+
+    def _active(self, state: State) -> int:
+        return state.tally(("active", self.period), lambda: Active(state, self.period)).users
 
     def _counts(self, state: State, since: int) -> Longs:
         if (period := self.period) is None:

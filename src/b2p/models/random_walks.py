@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from b2p.data.dataset import Dataset
+from b2p.data.blocks import Block
 from b2p.kernels.neighbours import Similarity
 from b2p.models.neighbourhood import Neighbourhood
 from b2p.models.settings import Range, setting
@@ -27,12 +27,11 @@ class P3Alpha(Neighbourhood):
         tune=Range(0.0, 1.5),
     )
 
-    def similarity(self, data: Dataset) -> Similarity:
-        x, items = data.interest.binary, len(data.catalogue)
-        xt = x.transposed(items)
+    def similarity(self, block: Block) -> Similarity:
+        x, xt, users = block.x, block.xt, block.users
         from_user = (np.maximum(x.lengths, 1.0) ** -self.alpha).astype(np.float32)
         left = xt._replace(values=from_user[xt.columns])
-        return Similarity(left, x, np.power(xt.lengths, self.alpha), np.ones(items), 0.0)
+        return Similarity(left, x, np.power(users, self.alpha), np.ones(len(users)), 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +47,5 @@ class RP3Beta(P3Alpha):
         0.3, "β: more favours less popular items; 0 is p3alpha.", at_most=2, tune=Range(0.0, 1.0)
     )
 
-    def similarity(self, data: Dataset) -> Similarity:
-        walks = super().similarity(data)
-        return walks._replace(b=np.power(walks.left.lengths, self.beta))
+    def similarity(self, block: Block) -> Similarity:
+        return super().similarity(block)._replace(b=np.power(block.users, self.beta))

@@ -45,8 +45,8 @@ class Tail(NamedTuple):
         def together(block: Block) -> Iterator[Sparse]:
             x, xt = block.x, block.xt
             damping = (1 / (1 + (x.lengths / LONG) ** 2)).astype(np.float32)
-            left = xt._replace(values=damping[xt.columns])
-            similarity = Similarity(left, x, block.users + l2, np.ones(len(block.users)), 0.0)
+            left, spread = xt._replace(values=damping[xt.columns]), block.users + np.float64(l2)
+            similarity = Similarity(left, x, spread, np.ones(len(spread)), 0.0)
             yield block.nearest(similarity, links, first=head)
 
         nothing = Sparse.ones(np.zeros(head + 1, np.int64), np.empty(0, np.int32))
@@ -88,7 +88,10 @@ class Tail(NamedTuple):
     def _best_sources(self) -> tuple[Indices, Floats]:
         """For each tail item, the item that says the most for it, and how much."""
         best = strongest(self.columns._replace(values=self.columns.values.clip(0)), 1)
-        sources, weights = (np.zeros(len(best.lengths), kind) for kind in (np.int32, np.float32))
+        sources, weights = (
+            np.zeros(len(best.lengths), np.int32),
+            np.zeros(len(best.lengths), np.float32),
+        )
         sources[best.lengths > 0], weights[best.lengths > 0] = best.columns, best.values
         return sources, weights
 

@@ -5,15 +5,19 @@
 Numbers are little-endian and checksums are XXH3. Each array starts on a multiple of 64 bytes.
 """
 
+import math
 import mmap
 import os
 import struct
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64
 from xxhash import xxh3_64_intdigest as checksum
 
 from b2p.data.writing import Target, replacing
@@ -44,18 +48,45 @@ class _Header(msgspec.Struct):
     arrays: list[_Entry]
 
 
-def write_container(target: Target, content: object, arrays: list[NDArray[Any]]) -> None:
-    blobs = [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data for array in arrays]
-    entries, offset = [], 0
-    for array, blob in zip(arrays, blobs, strict=True):
-        entries.append(_Entry(_NAMES[array.dtype], array.shape, offset, checksum(blob)))
-        offset = _aligned(offset + len(blob))
-    header = msgspec.json.encode(_Header(content, entries))
+class Reserved(NamedTuple):
+    """Room for an array that comes in pieces."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int]
+
+
+def write_container(
+    target: Target,
+    content: object,
+    arrays: Sequence[NDArray[Any] | Reserved],
+    pieces: Iterable[tuple[int, NDArray[Any]]] = (),
+) -> None:
+    """Each of `pieces` continues the reserved array at that position."""
+    sizes = [array.dtype.itemsize * math.prod(array.shape) for array in arrays]
+    starts = [0, *accumulate(map(_aligned, sizes))][:-1]
+
+    def header(checksums: list[int]) -> bytes:
+        described = zip(arrays, starts, checksums, strict=True)
+        entries = [_Entry(_NAMES[array.dtype], array.shape, *rest) for array, *rest in described]
+        return msgspec.json.encode(_Header(content, entries))
+
+    # The checksums are known last, so the JSON gets room for the longest, and is padded.
+    length = len(header([2**64 - 1] * len(arrays)))
+    base, written = _aligned(_PREAMBLE.size + length), [0] * len(arrays)
+    digests = [xxh3_64() for _ in arrays]
+    whole = ((at, array) for at, array in enumerate(arrays) if not isinstance(array, Reserved))
     with replacing(target) as file:
-        file.write(_PREAMBLE.pack(MAGIC, VERSION, len(header), checksum(header)) + header)
-        for blob in blobs:
-            file.write(bytes(_aligned(file.tell()) - file.tell()))
-            file.write(blob)
+        for at, piece in chain(whole, pieces):
+            blob = np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data
+            file.seek(base + starts[at] + written[at])
+            written[at] += file.write(blob)
+            digests[at].update(blob)
+        if written != sizes:
+            raise InputError(f"cannot write {target}: the log changed while it was being read")
+        file.truncate(base + (starts[-1] + sizes[-1] if arrays else 0))
+        text = header([digest.intdigest() for digest in digests]).ljust(length)
+        file.seek(0)
+        file.write(_PREAMBLE.pack(MAGIC, VERSION, length, checksum(text)) + text)
 
 
 def is_container(source: Target) -> bool:

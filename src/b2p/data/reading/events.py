@@ -1,5 +1,6 @@
 """An event log: who did something with what, and when."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -11,7 +12,8 @@ from b2p.data.reading.items import merge_items
 from b2p.data.reading.options import ReadOptions, named_column
 from b2p.data.reading.rows import Note, Rows
 from b2p.data.reading.sources import Source, open_tables
-from b2p.data.reading.strays import find_strays
+from b2p.data.reading.strays import STRAY, find_strays
+from b2p.data.reading.table import Table
 from b2p.data.reading.times import join_date_and_clock, parse_times
 from b2p.errors import NoEventsError
 
@@ -32,7 +34,10 @@ def read_events(source: Source, *, strays: bool = True, **options: Unpack[ReadOp
 
     With `strays`, dates far from the source's others are blanked.
     """
-    tables = open_tables(source, EVENT_ROLES, options)
+    return events_of(open_tables(source, EVENT_ROLES, options), strays, options)
+
+
+def events_of(tables: Iterable[Table], strays: bool, options: ReadOptions) -> Events:
     rows = Rows.stack((table, event_columns(table, options)) for table in tables)
     if rows.frame.is_empty():
         raise NoEventsError(f"{rows.name} has a header but no events")
@@ -87,5 +92,5 @@ def _read_times(rows: Rows, date_order: str | None, blank_strays: bool) -> None:
     times = rows.parse("time", lambda column: parse_times(column, date_order))
     rows.note(times.is_null(), "have no time")
     if blank_strays and (strays := find_strays(times)).any():
-        rows.note(strays, "have a date far from the rest, which is ignored")
+        rows.note(strays, STRAY)
         rows.frame = rows.frame.with_columns(times.set(strays, None))

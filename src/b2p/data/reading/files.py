@@ -45,10 +45,10 @@ def file_tables(path: Path, options: ReadOptions, known: Mapping[str, bool]) -> 
     if data is None:
         yield polars_table(str(path), pl.scan_parquet(path, glob=False), _BAD_PARQUET)
     else:
-        yield from _tables(str(path), data, options, known)
+        yield from tables_in(str(path), data, options, known)
 
 
-def _tables(
+def tables_in(
     name: str, data: bytes, options: ReadOptions, known: Mapping[str, bool]
 ) -> Iterator[Table]:
     data = _decompress(name, data)
@@ -58,7 +58,7 @@ def _tables(
         yield polars_table(name, pl.scan_ipc(data), "is an Arrow file that is cut short or damaged")
     elif data.startswith(b"PK\x03\x04") and (members := _unzip(name, data)):
         for member, content in members.items():
-            yield from _tables(f"{name}/{member}", content, options, known)
+            yield from tables_in(f"{name}/{member}", content, options, known)
     elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         yield workbook_table(name, data, options.get("sheet"), known)
     else:

@@ -38,13 +38,13 @@ def open_tables(source: Source, roles: tuple[str, ...], options: ReadOptions) ->
         if not isinstance(part, str | os.PathLike):
             yield frame_table(part)
             continue
-        for path in _paths(os.fspath(part)):
+        for path in paths_of(os.fspath(part)):
             if path.resolve() not in seen:
                 seen.add(path.resolve())
                 yield from file_tables(path, options, known)
 
 
-def _paths(pattern: str) -> list[Path]:
+def paths_of(pattern: str) -> list[Path]:
     if not pattern:
         raise InputError("a file name is empty")
     path = Path(os.path.expanduser(pattern))  # noqa: PTH111 (pathlib raises on "~nobody")
@@ -56,5 +56,5 @@ def _paths(pattern: str) -> list[Path]:
     if os.path.lexists(path) or glob.escape(pattern) == pattern:
         return [path]
     if matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
-        return [file for match in matches for file in _paths(match)]
+        return [file for match in matches for file in paths_of(match)]
     raise InputError(f"no file matches {pattern}")

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+STRAY = "have a date far from the rest, which is ignored"
+
 _DAY = 86_400_000_000
 _SILENCE = 180
 _DECADE = 3653
@@ -28,32 +30,43 @@ class _Spell(NamedTuple):
 def find_strays(times: pl.Series) -> pl.Series:
     """Which of these times, in microseconds, are stray."""
     low, high = pl.select(low=pl.lit(times).min(), high=pl.lit(times).max()).row(0)
-    strays = times >= _YEAR_2090 * _DAY
-    if times.count() < _FEWEST_TO_COMPARE or high - low <= _SILENCE * _DAY:
-        return strays
-    spells = _spells(times.filter(~strays))
-    if len(spells) < 2:
-        return strays
-    # By instants, not rows: a placeholder can fill most of the rows.
-    claims = [(spell.instants, spell.last >= _YEAR_1981, spell.rows) for spell in spells]
-    main = claims.index(max(claims))
-    first, last = _extent(spells, main)
-    return strays | (times < first * _DAY) | (times >= (last + 1) * _DAY)
+    silent = times.count() and high - low > _SILENCE * _DAY and has_silence(days_of(times))
+    start, stop = believable([by_day(times)] if silent else [])
+    return (times < start) | (times >= stop) if silent else times >= stop
 
 
-def _spells(times: pl.Series) -> list[_Spell]:
-    """The spells in order; none if the log has no silence, which is quick to rule out."""
-    days = (times // _DAY).unique().sort()
-    starts = days.filter(days.diff() > _SILENCE)
-    if starts.is_empty():
-        return []
-    time = pl.col("time")
-    spells = (
-        pl.DataFrame({"time": times, "spell": starts.search_sorted(times // _DAY, side="right")})
-        .group_by("spell")
-        .agg(first=time.min() // _DAY, last=time.max() // _DAY, rows=pl.len(), n=time.n_unique())
-    )
-    return [_Spell(*row) for row in spells.sort("spell").drop("spell").rows()]
+def days_of(times: pl.Series) -> pl.Series:
+    return (times // _DAY).unique()
+
+
+def has_silence(days: pl.Series) -> bool:
+    """Without one, which is quick to rule out, only the far future is stray."""
+    return bool((days.sort().diff() > _SILENCE).any())
+
+
+def by_day(times: pl.Series) -> pl.DataFrame:
+    days = times.drop_nulls().to_frame("time").group_by(day=pl.col("time") // _DAY)
+    return days.agg(rows=pl.len().cast(pl.Int64), instants=pl.col("time").n_unique().cast(pl.Int64))
+
+
+def believable(daily: list[pl.DataFrame]) -> tuple[int, int]:
+    """The times from and up to which none is stray, given `by_day` of disjoint sets of instants."""
+    if daily and (days := pl.concat(daily))["rows"].sum() >= _FEWEST_TO_COMPARE:
+        spells = _spells(days.filter(pl.col("day") < _YEAR_2090))
+        if len(spells) > 1:
+            # By instants, not rows: a placeholder can fill most of the rows.
+            claims = [(spell.instants, spell.last >= _YEAR_1981, spell.rows) for spell in spells]
+            first, last = _extent(spells, claims.index(max(claims)))
+            return first * _DAY, (last + 1) * _DAY
+    return -(2**63), _YEAR_2090 * _DAY
+
+
+def _spells(days: pl.DataFrame) -> list[_Spell]:
+    day = pl.col("day")
+    spell = (day.diff() > _SILENCE).fill_null(False).cum_sum()
+    spells = days.sort("day").group_by(spell=spell, maintain_order=True)
+    sums = spells.agg(day.min().alias("first"), day.max(), pl.sum("rows", "instants"))
+    return [_Spell(*row) for row in sums.drop("spell").rows()]
 
 
 def _extent(spells: Sequence[_Spell], main: int) -> tuple[int, int]:

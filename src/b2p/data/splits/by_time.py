@@ -1,5 +1,6 @@
 """Splits by time: the only ones in which no model sees the future."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from b2p.data.dataset import Dataset, Instant
 from b2p.data.durations import Duration, format_duration, format_instant, parse_duration
-from b2p.data.horizon import choose_horizon
+from b2p.data.events import EventArrays
 from b2p.data.reading import parse_instant
 from b2p.data.splits.split import Scheme, Split
 from b2p.data.state import THIN
@@ -51,7 +52,7 @@ class ByTime(Scheme):
 
     def plan(self, data: Dataset) -> tuple[list[int], int]:
         """The cutoffs, earliest first, and the horizon."""
-        if len(data.events.times) < 2:
+        if data.summed(lambda events: len(events.times)) < 2:
             raise InputError("too little data: one event cannot be split into training and test")
         try:
             data.state.need_times("a split by time")
@@ -65,14 +66,11 @@ class ByTime(Scheme):
             return self._cutoffs(data, horizon), horizon
         known_until = self._given(data)[0] if self.cutoff is not None else data.now
         while True:
-            earlier = data.events.dated & (data.events.times < known_until)
-            times = data.events.times[earlier]
-            if not np.ptp(times):
+            if (chosen := data.horizon_before(known_until)) is None:
                 raise InputError("too little data before the first window to choose a --horizon")
-            horizon = choose_horizon(data.events.items[earlier], times)
-            cutoffs = self._cutoffs(data, horizon)
+            cutoffs = self._cutoffs(data, chosen)
             if cutoffs[0] >= known_until:
-                return cutoffs, horizon
+                return cutoffs, chosen
             known_until = cutoffs[0]
 
     def _given(self, data: Dataset) -> list[int]:
@@ -114,7 +112,14 @@ def _inside(data: Dataset, cutoffs: list[int]) -> list[int]:
 
 def _end(data: Dataset, horizon: int) -> int:
     """The end of the last step that is not thin. Exports often trail off in stray events."""
-    back = (data.now - 1 - data.events.times[data.events.dated]) // horizon
-    steps, counts = np.unique(back, return_counts=True)
+    now = data.now
+
+    def by_step(events: EventArrays) -> Counter[int]:
+        back, sizes = np.unique(
+            (now - 1 - events.times[events.dated]) // horizon, return_counts=True
+        )
+        return Counter(dict(zip(back.tolist(), sizes.tolist(), strict=True)))
+
+    steps, counts = np.array(sorted(data.summed(by_step).items())).T
     last = steps[np.argmax(counts > THIN * counts.mean())]
     return int(data.now - last * horizon)

@@ -60,7 +60,8 @@ class Auto(Model):
     budget: Span | None = setting(
         None,
         "About how long the fit may take: seconds, or a time like 2m. It then learns from as "
-        f"many earlier steps as there is time for. By default, from {STEPS}, or fewer on a large log.",
+        f"many earlier steps as there is time for. By default, from {STEPS}, or fewer on a "
+        "large log.",
     )
     diversity: float = setting(
         0.0,

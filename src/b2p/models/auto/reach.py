@@ -53,4 +53,4 @@ def _as_lift(b: Sparse, state: State, l2: float) -> SparseTable:
     sources = users.repeat(np.diff(offsets))
     chance = sources * users[columns] / np.float32(max(state.active, 1))
     lift = np.log1p(b.values[kept] * (sources + l2) / (chance + _ALPHA))
-    return SparseTable(Sparse(offsets, columns, lift / np.float32(EASE_UNIT)))
+    return SparseTable(Sparse(offsets, columns, (lift / EASE_UNIT).astype(np.float32, copy=False)))

@@ -88,17 +88,12 @@ def _unheard(state: State) -> Mask:
     def find() -> Mask:
         unheard: Mask = state.popularity() == 0
         if state.min_rating is not None:  # To have been disliked is to have been heard of.
-            unheard &= state.parts.total(_rows_by_item) == 0
+            unheard &= state.mentions == 0
         if state.timed:
             unheard &= (state.catalogue.frame["published"] <= state.now).fill_null(True).to_numpy()
         return unheard
 
     return state.derived("unheard", find)
-
-
-def _rows_by_item(part: State) -> Longs:
-    items = np.concatenate([part.histories.items, part.anonymous.items])
-    return np.bincount(items, minlength=len(part.catalogue))
 
 
 def _promising(queries: Queries, lots: Longs) -> list[Term]:
