@@ -15,8 +15,9 @@ from b2p.server.served import ServedModel
 from b2p.store.records import Kind, Record, Stretch
 from b2p.store.store import Store, StoreError
 
-# A commit costs about the same for one event as for fifty, so they start at least this far apart.
-_GATHER_SECONDS = 0.01
+# A commit costs about the same for one event as for fifty, so they start this far apart:
+# the longer after one that several requests shared, since more are then on their way.
+_GATHER_SECONDS, _BUSY_GATHER_SECONDS = 0.01, 0.025
 _POLL_SECONDS = 0.05  # between looks at what other replicas wrote
 _GROUP = 20_000  # records
 
@@ -96,7 +97,8 @@ class Journal:
                 started = time.monotonic()
                 if group := self._next_group():
                     await self._write_group(group, thread)
-                await asyncio.sleep(started + _GATHER_SECONDS - time.monotonic())
+                gap = _BUSY_GATHER_SECONDS if len(group) > 2 else _GATHER_SECONDS
+                await asyncio.sleep(started + gap - time.monotonic())
 
     async def keep_reading(self) -> None:
         loop = asyncio.get_running_loop()

@@ -16,7 +16,7 @@ from b2p.server.settings import Settings
 from b2p.server.upkeep import Upkeep
 from b2p.store.store import Store
 
-_PACE = 0.05  # the share of the time in which popularity tables may be remade under steady writes
+_PACE = 0.02  # the share of the time in which popularity tables may be remade under steady writes
 
 
 class Service:
