@@ -34,8 +34,9 @@ class Counts(NamedTuple):
     @property
     def means(self) -> Doubles:
         """Infinite where nothing is known, so that every variant is tried."""
-        unknown = np.full(len(self.settled), np.inf)
-        return np.divide(self.rewards, self.settled, out=unknown, where=self.settled > 0)
+        means = np.full(len(self.settled), np.inf)
+        np.divide(self.rewards, self.settled, out=means, where=self.settled > 0)
+        return means
 
 
 class Bandit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -88,7 +89,7 @@ def thompson(counts: Counts) -> Doubles:
     below = betainc(a, b, grid)
     middle = np.maximum((below[:, 1:] + below[:, :-1]) / 2, 1e-300)
     chances: Doubles = (np.diff(below) * (middle.prod(axis=0) / middle)).sum(axis=1)
-    return chances / chances.sum()
+    return chances / float(chances.sum())
 
 
 def choose(probabilities: Sequence[float], place: float) -> int:
@@ -99,4 +100,4 @@ def choose(probabilities: Sequence[float], place: float) -> int:
 
 def _best(scores: Doubles) -> Doubles:
     best: Doubles = (scores == scores.max()).astype(np.float64)
-    return best / best.sum()
+    return best / float(best.sum())

@@ -58,9 +58,9 @@ def test_several_variants_are_corrected_for():
 @pytest.mark.parametrize(
     ("frame", "options", "why"),
     [
-        (users(days=6), {}, "There are 6 days of data"),
-        (users(days=8), {"burn_in": "2d"}, "There are 6 days of data"),
-        (users().drop("timestamp"), {"days": 3}, "There are 3 days of data"),
+        (users(days=6), {}, "The data covers 6 days"),
+        (users(days=8), {"burn_in": "2d"}, "The data covers 6 days"),
+        (users().drop("timestamp"), {"days": 3}, "The data covers 3 days"),
         (
             users().filter((pl.col("variant") == "b") | (pl.col("user_id") > 900)),
             {},

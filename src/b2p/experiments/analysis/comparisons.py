@@ -150,20 +150,19 @@ class Comparisons:
         names, design, centre = self._sample.names, self._design, self._moments[goal.name].centre
         control, others = pair or (self._control, range(len(names)))
         counted = self.kinds[goal.name] == "conversion" and self._sample.probabilities is None
-        found = []
+        # A stratum is planned to be its part of the users, so all have the mixture of the whole.
+        users = sum(sums[:, 0, 0].sum() for sums in groups.values())
+        mixture, found = Mixture.at(users, design.planned_users, design.alpha), []
         for group, sums in groups.items():
             arms = [Arm.of(part, centre) for part in sums]
-            mixture = Mixture.at(sum(arm.users for arm in arms), design.planned_users, design.alpha)
             found += [
-                (names[at], Contrast.of(arms[control], arms[at], counted), mixture, group)
+                (names[at], Contrast.of(arms[control], arms[at], counted), group)
                 for at in others
                 if at != control
             ]
-        once = holm(np.array([test.p_value for _, test, _, _ in found]))
-        always = holm(np.array([test.always_valid_p_value(mix) for _, test, mix, _ in found]))
+        once = holm(np.array([test.p_value for _, test, _ in found]))
+        always = holm(np.array([test.always_valid_p_value(mixture) for _, test, _ in found]))
         return [
             Comparison(name, goal, test, mixture, design.alpha, self._daily, p, q, group)
-            for (name, test, mixture, group), p, q in zip(
-                found, once.tolist(), always.tolist(), strict=True
-            )
+            for (name, test, group), p, q in zip(found, once.tolist(), always.tolist(), strict=True)
         ]

@@ -33,7 +33,7 @@ class Contrast:
     # Adjusted figures share θ · the covariates' mean, which cancels in their difference but not in
     # their ratio: its variance, and its covariances with the rest of a and of b.
     common: tuple[float, float, float] = (0.0, 0.0, 0.0)
-    counted: bool = False  # a and b are plain shares of users
+    conversion: bool = False
 
     @classmethod
     def of(cls, control: Arm, treatment: Arm, conversion: bool) -> "Contrast":
@@ -42,7 +42,7 @@ class Contrast:
         plain = control.variance, treatment.variance
         few = min(control.users, treatment.users) < _FEWEST_TO_ADJUST
         if few or not len(control.covariates) or not sum(plain) > 0:
-            return cls(*arms, control.figure, treatment.figure, plain, counted=conversion)
+            return cls(*arms, control.figure, treatment.figure, plain, conversion=conversion)
         users = control.users + treatment.users
         means, scatter, links = (
             (control.users * getattr(control, part) + treatment.users * getattr(treatment, part))
@@ -58,7 +58,15 @@ class Contrast:
         of_a, of_b = (max(float(variance), 1e-9 * sum(plain)) for variance in left)
         with_a, with_b = (float(theta @ (arm.links - arm.scatter @ theta)) / users for arm in arms)
         common = float(theta @ scatter @ theta) / users, with_a, with_b
-        return cls(*arms, a, b, (of_a, of_b), common)
+        return cls(*arms, a, b, (of_a, of_b), common, conversion)
+
+    @property
+    def counted(self) -> bool:
+        """Whether a and b are plain shares of users."""
+        return self.conversion and self.variances == (
+            self.control.variance,
+            self.treatment.variance,
+        )
 
     @property
     def difference(self) -> float:
@@ -158,4 +166,4 @@ class Contrast:
         constant = difference[0] * difference[1]
         root = math.sqrt(max(linear**2 - square * constant, 0))
         low, high = (linear - root) / square, (linear + root) / square
-        return Intervals(difference, (max(low, -1) if self.counted else low, high))
+        return Intervals(difference, (max(low, -1) if self.conversion else low, high))

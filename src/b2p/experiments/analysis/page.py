@@ -133,7 +133,7 @@ def _by_history(result: Analysis, keys: dict[str, Key]) -> list[Block]:
         groups.setdefault(test.stratum or "", []).append(test)
     if not groups:
         return []
-    rows = [
+    rows: list[list[Cell | str]] = [
         [
             name,
             Cell(result.level(tests[0], True), counted(tests[0].contrast.control.users, "user")),

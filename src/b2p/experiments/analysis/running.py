@@ -91,7 +91,7 @@ def analyze(
     if probability_col or (experiment and experiment.bandit):
         roles["probability"] = probability_col or "probability"
 
-    with recorded_in(source, name or (experiment and experiment.name)) as recording:
+    with recorded_in(source, name or (experiment.name if experiment else None)) as recording:
         if covariates and (recording or events is not None):
             raise InputError("covariates come from the log of events, so take out --covariate")
         if recording:
@@ -124,7 +124,7 @@ def analyze(
 
 def _design(experiment: Experiment | None, given: dict[str, Any]) -> Design:
     if experiment is None:
-        return Design(**{"metrics": ()} | given)
+        return Design(given.pop("metrics", ()), **given)
     if "metrics" in given and "guardrails" not in given:
         main = given["metrics"][0].name
         given["guardrails"] = [goal for goal in experiment.design.guardrails if goal.name != main]

@@ -36,7 +36,7 @@ class Verdict:
         # Seven days of traffic span a little under seven days, from the first user to the last.
         if self._days is not None and round(self._days, 1) < WEEK:
             found.append(
-                f"there are {span(self._days)} of data, and habits take a week to go round"
+                f"the data covers {span(self._days)}, and it takes a week to meet every weekday"
             )
         arms = {self._control: self._main[0].contrast.control}
         arms |= {test.variant: test.contrast.treatment for test in self._main}
@@ -83,7 +83,7 @@ class Verdict:
     def lead(self) -> str:
         if self.obstacles:
             text = "; ".join(self.obstacles)
-            return f"{text[0].upper() if text.startswith('the') else text[0]}{text[1:]}."
+            return f"T{text[1:]}." if text.startswith("the ") else f"{text}."
         winning = (test for test in self._main if test.variant == self.winner)
         return described(next(winning, max(self._main, key=_gain)), self._control)
 

@@ -5,11 +5,16 @@ import math
 from b2p.experiments.analysis.comparisons import Comparison
 from b2p.experiments.analysis.contrasts import Intervals
 from b2p.experiments.analysis.sample import Kind
-from b2p.report.numbers import NONE, change, figure, p_value
+from b2p.report.numbers import NONE, change, counted, figure, p_value
 
 
 def span(days: float) -> str:
-    return f"{24 * days:.1f} hours" if days < 1 else f"{days:,.1f} days".replace(".0 ", " ")
+    days = float(days)
+    if days < 1 / 12:
+        return counted(math.ceil(days * 1440), "minute")
+    if days < 1:
+        return counted(round(days * 24), "hour")
+    return counted(round(days), "day") if round(days, 1).is_integer() else f"{days:,.1f} days"
 
 
 def level(value: float, kind: Kind) -> str:

@@ -100,7 +100,8 @@ class Choices:
             policy, (cells["at"].to_numpy(), cells["action"].to_numpy()), cells["chance"].to_numpy()
         )
         _check_total(policy, rows.name, self.situations if keys else None)
-        return policy / policy.sum(axis=1, keepdims=True)
+        policy /= policy.sum(axis=1, keepdims=True)
+        return policy
 
     @cached_property
     def _model(self) -> tuple[Longs, Doubles]:

@@ -89,7 +89,7 @@ def policy_value(
 
 def folds_of(units: np.ndarray) -> Longs:
     """At random, and the same for all rows of one unit."""
-    return np.random.default_rng(0).integers(_FOLDS, size=units.max() + 1)[units]
+    return np.random.default_rng(0).integers(_FOLDS, size=int(units.max()) + 1).take(units)
 
 
 def cell_means(

@@ -8,7 +8,7 @@ import polars as pl
 
 from b2p.experiments.planning.power import Rule
 from b2p.report.numbers import change, counted, figure, percent, plain_table
-from b2p.report.parts import Bullets, Card, Cell, Page, Row, Section, Table
+from b2p.report.parts import Bullets, Card, Page, Row, Section, Table
 from b2p.report.reportable import Reportable, paragraphs
 
 
@@ -149,8 +149,7 @@ class Plan(Reportable):
             chart(f"The smallest lift found with {percent(self.power)} power", "Lift", lifts),
         ]
         header, rows = self._cells
-        cells = [[row[0], *map(Cell, row[1:])] for row in rows]
-        table = Table("By length", [name.capitalize() for name in header], cells)
+        table = Table("By length", [name.capitalize() for name in header], rows)
         cards = [
             Card("Users needed", f"{self.users:,}", "In all variants"),
             Card("Days", f"{self.days or 'Over 364'}", "With any burn-in"),

@@ -65,8 +65,8 @@ def _users(recording: Recording, items: bool) -> pl.DataFrame:
             raise InputError(f"{experiment.name} has shown no list to a user with an id yet")
         if latest < since:
             raise InputError(
-                f"{experiment.name} has shown no list since {format_instant(since)}, "
-                "when its start and its burn-in are over"
+                f"no list of {experiment.name} counts yet: with its start and any burn-in, "
+                f"only those from {format_instant(since)} on do"
             )
 
     return attribute(slabs(), events, experiment.window, since)

@@ -51,7 +51,7 @@ class Recording:
         def revised(run: Run) -> Run:
             before = _defined(run)
             _check_same(before, experiment)
-            moved = _treatment(before) != _treatment(experiment) and before.running_at(now)
+            moved = _treatment(before) != _treatment(experiment) and (before.start or 0) <= now
             changed = now if moved else run.changed
             return run._replace(definition=new.definition, path=path, changed=changed, served=now)
 

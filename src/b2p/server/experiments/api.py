@@ -105,7 +105,7 @@ def _status(recording: Recording, served: bool) -> ExperimentStatus:
     variants = []
     for name, variant in experiment.variants.items():
         rules = list(msgspec.to_builtins(variant.rules) or ())
-        model, shown = variant.model and variant.model.name, lists[names.index(name)]
+        model, shown = variant.model.name if variant.model else None, lists[names.index(name)]
         variants.append(VariantStatus(name, model, rules, variant.share, shown, None, None, None))
     if bandit := experiment.bandit:
         counts, chances = learnt.table(len(names)), learnt.probabilities(bandit, len(names))
@@ -124,7 +124,7 @@ def _status(recording: Recording, served: bool) -> ExperimentStatus:
         experiment.design.metrics[0].name,
         experiment.control,
         experiment.draw.traffic,
-        bandit and bandit.policy,
+        bandit.policy if bandit else None,
         variants,
     )
 

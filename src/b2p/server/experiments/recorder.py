@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from operator import attrgetter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from b2p.experiments.recorded.recording import Recording
-from b2p.recommender import Entry
+from b2p.recommender import Entry, Recommender
 from b2p.server.experiments.arms import Arm
 from b2p.server.served import ServedModel
 from b2p.store.exposure_lines import line_of
@@ -18,7 +18,6 @@ from b2p.store.store import StoreError
 GATHER_SECONDS = 0.2  # Writes start at least this far apart; after a lull, one starts at once.
 WAITING = 2**26  # characters of exposures that are kept while the database is away
 
-_item_id = attrgetter("item_id")
 _log = logging.getLogger("b2p.server")
 
 
@@ -32,7 +31,7 @@ Ticket = tuple[str, Choice, bool, int]
 
 
 class Recorder:
-    """Call it from the event loop. History lengths are by the server's own model, for all variants."""
+    """Call it from the event loop. All history lengths are by the server's own model."""
 
     def __init__(self, recording: Recording, model: ServedModel) -> None:
         self._exposures, self._id, self._model = Exposures(recording.store), recording.run.id, model
@@ -90,14 +89,22 @@ class Recorder:
         follower = self._model.follower
         if not self._waiting:
             self._after = follower.position
-        with follower.recommender._lock:
-            state = follower.recommender._state
-            rows = np.array([state.users.position(ticket[0]) for ticket, _ in turn], np.int32)
-            lengths = np.diff(state.histories_of(rows).liked(state.min_rating).offsets).tolist()
-        for ((user, (arm, chance), enrols, time), entries), length in zip(
-            turn, lengths, strict=True
-        ):
-            line = line_of(time, user, arm.number, length, chance, map(_item_id, entries))
+        lengths = history_lengths(follower.recommender, [ticket[0] for ticket, _ in turn])
+        for (ticket, entries), length in zip(turn, lengths, strict=True):
+            user, (arm, chance), enrols, time = ticket
+            line = line_of(time, user, arm.number, length, chance, [e.item_id for e in entries])
             self._waiting.append((time, user, arm.number, enrols, line))
             self._size += len(line)
         self._to_write.set()
+
+
+def history_lengths(recommender: Recommender, users: Sequence[str]) -> list[int]:
+    """`recommender.stratum` of each, for about the cost of one."""
+    with recommender._lock:
+        state = recommender._state
+        rows = [*map(state.users.position, users)]
+        if max(rows) < 0:
+            return [0] * len(rows)
+        offsets = state.histories_of(np.array(rows, np.int32)).liked(state.min_rating).offsets
+    lengths: list[int] = (offsets[1:] - offsets[:-1]).tolist()
+    return lengths

@@ -10,10 +10,10 @@ from b2p.experiments import Experiment
 from b2p.experiments.recorded.recording import Recording
 from b2p.recommender import Request
 from b2p.server import limits
-from b2p.server.experiments.arms import Arm, arms_of
+from b2p.server.experiments.arms import arms_of
 from b2p.server.experiments.learning import Learner
 from b2p.server.experiments.recorder import Choice, Recorder, Ticket
-from b2p.server.gathering import Gatherer
+from b2p.server.experiments.rota import Rota
 from b2p.server.messages import Listing
 from b2p.server.served import ServedModel
 from b2p.store.store import Store
@@ -21,14 +21,19 @@ from b2p.store.store import Store
 
 class Trial:
     def __init__(
-        self, path: Path, store: Store, own: ServedModel, load: Callable[[Path], ServedModel]
+        self,
+        experiment: Experiment,
+        store: Store,
+        own: ServedModel,
+        load: Callable[[Path], ServedModel],
     ) -> None:
-        self.experiment = experiment = Experiment.read(path)
+        self.experiment = experiment
         arms = arms_of(experiment, own, load)
         self.models = [*dict.fromkeys(arm.model for arm in arms if arm.model is not own)]
         self.recording = Recording.begin(store, experiment, own.recommender.present())
         self.recorder = Recorder(self.recording, own)
         self._learner = experiment.bandit and Learner(self.recording, experiment.bandit, arms, own)
+        self._rota = Rota()
         shares = {name: repr(variant.share) for name, variant in experiment.variants.items()}
         self._choices = {arm.name: Choice(arm, shares[arm.name]) for arm in arms}
 
@@ -54,17 +59,10 @@ class Trial:
             return text, *self._learner.choice(text, place, enrol), now
         return text, self._choices[self.experiment.split.variant_at(place)], False, now
 
-    def arm(self, user: object) -> Arm | None:
-        """What the user has, or would get now. Nothing is recorded."""
-        ticket = self.ticket(user, enrol=False)
-        return ticket and ticket[1].arm
-
-    async def listing(
-        self, gatherer: Gatherer, request: Request, ticket: Ticket, record: bool
-    ) -> Listing:
+    async def listing(self, request: Request, ticket: Ticket, record: bool) -> Listing:
         arm = ticket[1].arm
         try:
-            entries = await gatherer.ask(arm.model.follower.recommender, arm.amended(request))
+            entries = await self._rota.ask(arm, request)
         except BaseException:
             if ticket[2] and record and self._learner:
                 self._learner.release(ticket[0])

@@ -47,7 +47,8 @@ function figures({ name, stage, start, metric, control, traffic, policy, variant
     element("h3", "", `${name}: ${stage}`),
     element("p", "quiet", `${kind} on ${metric}, with ${percent(traffic)} of users, from ${when}.`),
     table(["Variant", "Share", "Lists", ...(policy ? ["Users settled", metric] : [])], rows),
-    strata.length > 0 && table(["Share by history", ...strata], variants.map(shares)),
+    strata.length > 0 && element("p", "quiet", "Shares, by the items in a user's history:"),
+    strata.length > 0 && table(["Variant", ...strata], variants.map(shares)),
   );
 }
 
