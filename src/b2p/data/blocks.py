@@ -74,9 +74,9 @@ class Block:
     def active(self) -> int:
         return self.margins.active if self.margins else int(np.count_nonzero(self.x.lengths))
 
-    def nearest(self, similarity: Similarity, k: int, first: int = 0) -> Sparse:
-        """The rows of `neighbours.nearest` for this block's items, less those before `first`."""
-        left, start = similarity.left, min(max(self.start, first), self.stop)
+    def nearest(self, similarity: Similarity, k: int) -> Sparse:
+        """The rows of `neighbours.nearest` for this block's items."""
+        left, start = similarity.left, self.start
         own = left._replace(offsets=left.offsets.clip(*left.offsets[[start, self.stop]]))
         rows = nearest(similarity._replace(left=own), k)
         return rows._replace(offsets=rows.offsets[start : self.stop + 1])

@@ -128,7 +128,8 @@ class Catalogue:
         pairs = self._classes.to_frame().with_row_index().explode("genres").drop_nulls()
         width = max(len(self.genres), 1)
         cells = pairs["index"].to_numpy() * np.int64(width) + Ids(self.genres).find(pairs["genres"])
-        items, columns = np.divmod(np.unique(cells), width)
+        cells.sort()  # np.unique would hash them, which takes many times as long.
+        items, columns = np.divmod(cells[np.diff(cells, prepend=-1) > 0], width)
         lengths = np.bincount(items, minlength=len(self))
         return Sparse.ones(offsets_of(lengths), columns.astype(np.int32))
 

@@ -30,6 +30,8 @@ PICK = np.dtype(
     ],
     align=True,
 )
+# Blocks. The bounds of a longer row are followed by one for each group of 32 blocks.
+WIDE = LANES * LANES
 _TILE_FLOATS = TILE * LANES + 16
 _SLACK = 1.001  # more than rounding can add to a dot product, as a share of its bound
 
@@ -107,6 +109,12 @@ def pick_sparse(table: Sparse, rows: Sparse, scale: Floats, spans: Longs, picks:
 
 
 @inlined
+def groups_at(blocks: int) -> int:
+    """Where the groups' bounds start, among those of a row with so many blocks."""
+    return (blocks + LANES - 1) // LANES * LANES
+
+
+@inlined
 def workspace(
     picks: Records, spans: Longs, sparse: Mask, blocks: int
 ) -> tuple[Records, Floats, Floats]:
@@ -121,7 +129,7 @@ def workspace(
     return (
         np.empty(longest, picks.dtype),
         np.zeros((count, blocks * LANES), np.float32),
-        np.zeros((count, blocks + LANES), np.float32),
+        np.zeros((count, groups_at(blocks) + blocks // LANES + LANES), np.float32),
     )
 
 
@@ -148,6 +156,14 @@ def gather(
                 sums[slot, column] = total
                 block = column // np.uint32(LANES)
                 high[slot, block] = max(high[slot, block], total)
+        if sums.shape[1] > WIDE * LANES:
+            groups = high[slot, groups_at(sums.shape[1] // LANES) :]
+            groups[:] = 0
+            for p in range(start, stop):
+                columns = indices_at(picks[p]["guide"])
+                for entry in range(picks[p]["size"]):
+                    block = np.uint32(columns[entry]) // np.uint32(LANES)
+                    groups[block // LANES] = max(groups[block // LANES], high[slot, block])
         if start < stop:
             own[count]["values"] = np.int64(sums.ctypes.data) + 4 * slot * sums.shape[1]
             own[count]["guide"] = np.int64(high.ctypes.data) + 4 * slot * high.shape[1]

@@ -4,7 +4,10 @@ import numpy as np
 
 from b2p.kernels.arrays import Floats, Sparse
 from b2p.kernels.compiling import kernel
+from b2p.kernels.gram import look_ahead
 from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, score_of
+
+_LEAST = np.finfo(np.float32).smallest_subnormal
 
 
 @kernel
@@ -28,6 +31,42 @@ def strongest(matrix: Sparse, k: int) -> Sparse:
                 columns[at], values[at] = matrix.columns[entry], matrix.values[entry]
                 at += 1
         offsets[row + 1] = at
+    return Sparse(offsets, columns[:at].copy(), values[:at].copy())
+
+
+@kernel
+def companions(xt: Sparse, x: Sparse, weights: Floats, k: int, start: int, stop: int) -> Sparse:
+    """The k largest off-diagonal entries in these rows of Xᵀ diag(weights) X, for a binary X.
+
+    Unlike `nearest` it never looks up anything about a column, which is what takes the time when
+    rows are thin and the catalogue is larger than the cache.
+    """
+    items, keys = len(xt.offsets) - 1, room_for(k)
+    sums, touched = np.zeros(items, np.float32), np.empty(items + 1, np.uint32)
+    offsets, at = np.zeros(stop - start + 1, np.int64), 0
+    columns = np.empty((stop - start) * k, np.int32)
+    values = np.empty((stop - start) * k, np.float32)
+    for item in range(start, stop):
+        count = np.uint64(0)
+        for p in range(xt.offsets[item], xt.offsets[item + 1]):
+            look_ahead(xt, x, p)
+            user = xt.columns[p]
+            weight = weights[user]
+            for entry in range(np.uint64(x.offsets[user]), np.uint64(x.offsets[user + 1])):
+                touched[count] = column = np.uint32(x.columns[entry])
+                count += np.uint64(sums[column] == 0)
+                sums[column] += weight
+        sums[item], keys[:], floor = 0, VACANT, _LEAST
+        for other in touched[:count]:
+            if sums[other] >= floor:
+                offer(keys, key_of(sums[other], int(other)))
+                floor = max(score_of(keys[0]), _LEAST)
+            sums[other] = 0
+        for key in keys:
+            if key != VACANT:
+                columns[at], values[at] = place_of(key), score_of(key)
+                at += 1
+        offsets[item - start + 1] = at
     return Sparse(offsets, columns[:at].copy(), values[:at].copy())
 
 

@@ -2,7 +2,8 @@
 
 Items go in blocks of 32. The same weighted sum over each row's block maxima bounds every score in
 a block from above, so blocks that cannot reach the list are never read. Rounding is monotonic and
-both sums run in the same order, which makes the bound, and so the list, exact.
+both sums run in the same order, which makes the bound, and so the list, exact. In a wide
+catalogue, groups of 32 blocks are bounded in the same way first.
 """
 
 import numpy as np
@@ -10,8 +11,19 @@ import numpy as np
 from b2p.kernels.arrays import Codes, Floats, Indices, Longs, Mask, Records
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
-from b2p.kernels.picks import block_at, gather, part, release, tiles_for, workspace
+from b2p.kernels.picks import WIDE, block_at, gather, groups_at, part, release, tiles_for, workspace
 from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, room_for, score_of
+
+
+@inlined
+def _hopeful_groups(own: Records, count: int, span: int, floor: np.float32) -> int:
+    """A bit for each of 32 groups. Only wide rows reach past the first span of them."""
+    bounds = repeated(0.0)
+    for p in range(count):
+        if span * WIDE < own[p]["size"]:
+            guide = own[p]["guide"] + 4 * groups_at(own[p]["size"])
+            bounds = add_scaled(bounds, own[p]["reach"], load(guide, span))
+    return int(at_least(bounds, floor))
 
 
 @inlined
@@ -28,8 +40,13 @@ def _select(
     blocks = 0
     for p in range(count):
         blocks = max(blocks, min(own[p]["size"], len(open_)))
-    floor = np.float32(-np.inf)
+    floor, groups = np.float32(-np.inf), -1
     for group in range((blocks + LANES - 1) // LANES):
+        if group >= LANES:
+            if group % LANES == 0:
+                groups = _hopeful_groups(own, count, group // LANES, floor)
+            if not groups >> (group % LANES) & 1:
+                continue
         bounds = repeated(0.0)
         for p in range(count):
             if group * LANES < own[p]["size"]:

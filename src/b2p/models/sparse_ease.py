@@ -20,14 +20,13 @@ from b2p.data.blocks import Block
 from b2p.data.parts import Parts
 from b2p.data.state import State
 from b2p.kernels.arrays import Floats, Indices, Sparse
-from b2p.kernels.neighbours import Similarity
-from b2p.kernels.pruning import less_explained, strongest
+from b2p.kernels.pruning import companions, less_explained, strongest
 from b2p.kernels.threads import over_ranges
 
 # A user with so many items counts half. In the exact solution most of a long history is explained
 # away by many small weights, which a short row cannot hold.
 LONG = 20.0
-_ROWS = 256
+_ROWS, _TAIL_ROWS = 256, 4096
 
 
 class Tail(NamedTuple):
@@ -43,18 +42,22 @@ class Tail(NamedTuple):
         head = min(len(b), len(state.catalogue))
 
         def together(block: Block) -> Iterator[Sparse]:
-            x, xt = block.x, block.xt
+            x, xt, first = block.x, block.xt, min(max(block.start, head), block.stop)
             damping = (1 / (1 + (x.lengths / LONG) ** 2)).astype(np.float32)
-            left, spread = xt._replace(values=damping[xt.columns]), block.users + np.float64(l2)
-            similarity = Similarity(left, x, spread, np.ones(len(spread)), 0.0)
-            yield block.nearest(similarity, links, first=head)
+            yield from over_ranges(
+                lambda start, stop: companions(xt, x, damping, links, first + start, first + stop),
+                block.stop - first,
+                _TAIL_ROWS,
+                "Finding neighbours",
+            )
 
         nothing = Sparse.ones(np.zeros(head + 1, np.int64), np.empty(0, np.int32))
         rows = Sparse.stack([nothing, *blocks.stream(together)])
         over_ranges(lambda *span: less_explained(rows, b, head, *span), len(rows.lengths), 2**14)
         spread = (state.interactions + l2).astype(np.float32)
         precision = np.concatenate([diagonal[:head], 1 / spread[head:]])
-        mirrored = rows.values * spread.repeat(rows.lengths) * precision[rows.columns]
+        mirrored = rows.values * precision[rows.columns]
+        rows.values[:] /= spread.repeat(rows.lengths)
         return cls(rows, rows._replace(values=mirrored), head)
 
     def alone(self, links: int) -> Sparse:
@@ -102,6 +105,9 @@ class Tail(NamedTuple):
         lost = weights > 0
         lost[b.columns[b.values > 0]] = False
         links = csr_array((weights[lost], (sources[lost], np.flatnonzero(lost))), (items, items))
-        whole = Sparse.of(b.scipy(items) + links)
-        # SciPy leaves its sum in arrays with room for both operands.
-        return Sparse(whole.offsets, whole.columns.copy(), whole.values.copy())
+        at = b.offsets[1:].repeat(np.diff(links.indptr))
+        columns, values = (
+            np.insert(b.columns, at, links.indices),
+            np.insert(b.values, at, links.data),
+        )
+        return Sparse(b.offsets + links.indptr, columns, values)
