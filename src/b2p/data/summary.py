@@ -53,7 +53,7 @@ class Summary:
             users=len(state.users),
             items=len(state.catalogue),
             items_with_events=int(np.count_nonzero(state.popularity())),
-            genres=len(state.catalogue.genres),
+            genres=len(state.catalogue.genres) - len(state.catalogue.topics),
             first=to_datetime(state.start) if dated else None,
             last=to_datetime(state.latest) if dated else None,
             horizon=format_duration(state.horizon) if state.timed else None,

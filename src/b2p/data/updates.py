@@ -13,7 +13,8 @@ import polars as pl
 from b2p.data.durations import DAY, YEAR, format_duration, format_instant, from_datetime
 from b2p.data.events import EventArrays
 from b2p.data.ids import Id, Ids, id_text, without_missing
-from b2p.data.reading import Note, ReadOptions, Source, read_events, read_items
+from b2p.data.reading import Note, ReadOptions, Source, read_events
+from b2p.data.reading.items import read_catalogue
 from b2p.data.state import State
 from b2p.data.summary import note_text
 from b2p.errors import NoEventsError
@@ -48,9 +49,10 @@ class Batch(NamedTuple):
         if batch is None:
             assert events is not None
             batch = cls._through_reader(events, options)
-        return (
-            batch if items is None else batch._replace(items=read_items(_source(items), **options))
-        )
+        if items is None:
+            return batch
+        described, notes = read_catalogue(_source(items), **options)
+        return batch._replace(items=described, notes=(*batch.notes, *map(note_text, notes)))
 
     @classmethod
     def _through_reader(cls, events: Incoming, options: ReadOptions) -> "Batch":

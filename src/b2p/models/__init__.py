@@ -8,7 +8,11 @@ from b2p.models.content import Content as Content
 from b2p.models.creation import DEFAULT as DEFAULT
 from b2p.models.creation import create as create
 from b2p.models.ease import EASE as EASE
-from b2p.models.factors import *  # noqa: F403
+from b2p.models.factors import ALS as ALS
+from b2p.models.factors import BPR as BPR
+from b2p.models.factors import SVD as SVD
+from b2p.models.factors import FunkSVD as FunkSVD
+from b2p.models.factors import ImplicitALS as ImplicitALS
 from b2p.models.item_knn import HybridKNN as HybridKNN
 from b2p.models.item_knn import ItemKNN as ItemKNN
 from b2p.models.model import MODELS as MODELS
