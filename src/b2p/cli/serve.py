@@ -1,6 +1,7 @@
 """b2p serve"""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -23,6 +24,9 @@ def serve(
         list[str] | None,
         Option("--allow-origin", metavar="URL", help="Let this site's pages call the API."),
     ] = None,
+    experiment: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Run this A/B test or bandit.")
+    ] = None,
 ) -> None:
     """Serve a model over HTTP: events in, lists out.
 
@@ -30,6 +34,7 @@ def serve(
     B2P_READ_KEYS, B2P_WRITE_KEYS and B2P_ADMIN_KEYS.
     """
     from b2p.data.durations import SECOND, parse_duration
+    from b2p.experiments import Experiment
     from b2p.server import workers as running
     from b2p.server.settings import Settings, keys_in
     from b2p.store import beside
@@ -43,5 +48,6 @@ def serve(
         None if refit.lower() == "never" else parse_duration(refit, "--refit") / SECOND,
         tuple(origin.lower().removesuffix("/") for origin in origins or ()),
         keys_in(os.environ),
+        experiment=Experiment.read(experiment.expanduser()) if experiment else None,
     )
     running.serve(settings)

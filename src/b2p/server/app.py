@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from b2p.errors import InputError
 from b2p.server import api, limits  # noqa: F401 (which declares the operations)
+from b2p.server.experiments import api as experiments_api  # noqa: F401 (likewise)
 from b2p.server.guard import Guard, Headers
 from b2p.server.limits import Refusal
 from b2p.server.messages import Problem

@@ -45,6 +45,7 @@ def forget(model: Path, users: Sequence[str], location: str | None) -> tuple[int
             )
         return known, None
     with open_store(location, create=False) as store:
+        from b2p.experiments.recorded.recording import model_files
         from b2p.server.served import ServedModel
 
         served = ServedModel(model, store)
@@ -53,4 +54,6 @@ def forget(model: Path, users: Sequence[str], location: str | None) -> tuple[int
         known = min(served.follower.forgotten - before, len(users))
         served.purge()
         store.scrub()
+        for path in set(model_files(store)) - {model.resolve()}:
+            ServedModel(path, store).purge()
         return known, store.name

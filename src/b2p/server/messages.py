@@ -8,6 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from b2p.data.ids import Id
 from b2p.recommender import Entry
 from b2p.server import limits
+from b2p.server.experiments.exports import StoredExposure
 
 _Text = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
 _Names = Annotated[list[_Text], Meta(max_length=limits.GENRES)] | _Text  # or as a|b
@@ -18,6 +19,7 @@ Moment = Annotated[
     Meta(description="ISO 8601, in UTC if it has no zone; or s, ms, µs or ns since 1970."),
 ]
 K = Annotated[int, Meta(ge=1, le=limits.K)]
+Preview = Annotated[bool, Meta(description="No user will see it, so experiments do not count it.")]
 
 
 class Strict(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -51,6 +53,11 @@ class ListQuery(SimilarQuery, kw_only=True):
     user_id: str | None = None
     history: tuple[str, ...] = ()
     item_id: Annotated[str, Meta(description="List items like this one.")] | None = None
+    preview: Preview = False
+
+
+class ListsQuery(ReadQuery, kw_only=True):
+    preview: Preview = False
 
 
 class TrendingQuery(Strict, kw_only=True):
@@ -91,8 +98,9 @@ ItemChanges = Annotated[list[ItemChange], Meta(max_length=limits.ITEMS)]
 Pairs = Annotated[list[Pair], Meta(max_length=limits.PAIRS)]
 
 
-class Listing(Struct, gc=False):
+class Listing(Struct, gc=False, omit_defaults=True):
     items: list[Entry]
+    variant: Annotated[str | None, Meta(description="Where an experiment made the list.")] = None
 
 
 class Listings(Struct):
@@ -137,6 +145,7 @@ class User(Struct):
     user_id: str
     history: Annotated[list[Seen], Meta(description="Each of their items once, the latest first.")]
     events: Annotated[list[StoredEvent], Meta(description="All that the log holds of them.")]
+    exposures: Annotated[list[StoredExposure], Meta(description="Their lists in experiments.")]
 
 
 class Trending(Struct):

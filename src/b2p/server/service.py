@@ -9,8 +9,10 @@ import polars as pl
 from b2p.data.dataset import Dataset
 from b2p.recommender import Recommender, Request, fit
 from b2p.server.board import Board
+from b2p.server.experiments.trial import Trial
 from b2p.server.gathering import Answer, Gatherer
 from b2p.server.journal import Journal
+from b2p.server.messages import Listing
 from b2p.server.served import ServedModel
 from b2p.server.settings import Settings
 from b2p.server.upkeep import Upkeep
@@ -24,8 +26,13 @@ class Service:
         self.settings, self.store, self.board = settings, store, board
         _rehearse()
         self.model = ServedModel(settings.model, store, _prepare)
-        self.journal = Journal(store, [self.model], board)
-        self.upkeep = Upkeep(self.model, settings, board)
+        self.trial = settings.experiment and Trial(
+            settings.experiment, store, self.model, lambda path: ServedModel(path, store, _prepare)
+        )
+        self.models = [self.model, *(self.trial.models if self.trial else ())]
+        self.journal = Journal(store, self.models, board)
+        self.upkeeps = [Upkeep(model, settings, board) for model in self.models]
+        self.upkeep = self.upkeeps[0]
         self.entries = 0  # that the batches under way have asked for
         self._gatherer = Gatherer()
 
@@ -34,16 +41,25 @@ class Service:
         return self.model.follower.recommender
 
     def answer(self, request: Request) -> Answer:
-        """The one place where a request for a list gets its recommender."""
+        """From the server's own model, whatever experiment is running."""
         self.board.count("lists")
         return self._gatherer.ask(self.recommender, request)
+
+    async def listing(self, request: Request, preview: bool = False) -> Listing:
+        """From the user's variant, if they have one. A preview is not recorded as an exposure."""
+        if not (self.trial and (ticket := self.trial.ticket(request.user_id, not preview))):
+            return Listing(await self.answer(request))
+        self.board.count("lists")
+        return await self.trial.listing(request, ticket, not preview)
 
     @property
     def faults(self) -> dict[str, str]:
         faults = {
-            "log": self.journal.read_fault or self.journal.write_fault,
-            "file": self.upkeep.file_fault,
-            "refit": self.upkeep.refit_fault,
+            "log": self.journal.read_fault
+            or self.journal.write_fault
+            or (self.trial and self.trial.recorder.fault),
+            "file": next((u.file_fault for u in self.upkeeps if u.file_fault), None),
+            "refit": next((u.refit_fault for u in self.upkeeps if u.refit_fault), None),
         }
         return {part: fault for part, fault in faults.items() if fault}
 
@@ -54,7 +70,8 @@ class Service:
             duties = (
                 self.journal.keep_writing(),
                 self.journal.keep_reading(),
-                self.upkeep.keep_watching(schedules),
+                *(upkeep.keep_watching(schedules) for upkeep in self.upkeeps),
+                *(self.trial.duties(schedules) if self.trial else ()),
             )
             tasks = [*map(group.create_task, duties)]
             yield

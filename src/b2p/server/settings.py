@@ -5,9 +5,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from b2p.errors import InputError, check_whole
+
+if TYPE_CHECKING:
+    from b2p.experiments import Experiment
 
 Right = Literal["read", "write", "admin"]
 
@@ -29,6 +32,7 @@ class Settings:
     refit_seconds: float | None = None
     origins: tuple[str, ...] = ()  # of other sites whose pages may call
     keys: Mapping[str, frozenset[Right]] = field(default_factory=dict, repr=False)
+    experiment: "Experiment | None" = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         check_whole(self.port, "--port", 0, 65_535)

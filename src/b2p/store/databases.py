@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from b2p.errors import InputError
+from b2p.store.experiment_tables import exposures
 from b2p.store.locations import is_postgres, sqlite_path, without_password
 from b2p.store.schema import log
 
@@ -132,12 +133,19 @@ class _Postgres:
 
     def scrub(self, connection: sa.Connection) -> None:
         connection.execution_options(isolation_level="AUTOCOMMIT")
-        size = connection.execute(sa.select(sa.func.pg_total_relation_size(log.name))).scalar_one()
+        for table in (log, exposures):
+            self._rewrite(connection, table)
+
+    @staticmethod
+    def _rewrite(connection: sa.Connection, table: sa.Table) -> None:
+        size = connection.execute(
+            sa.select(sa.func.pg_total_relation_size(table.name))
+        ).scalar_one()
         if size <= REWRITE_UP_TO:
-            connection.exec_driver_sql(f"VACUUM FULL {log.name}")
+            connection.exec_driver_sql(f"VACUUM FULL {table.name}")
         else:
             logging.getLogger("b2p").warning(
                 "The log is too large to rewrite at once. No query can see the erased rows; "
                 "VACUUM FULL %s or pg_repack takes them off the disk.",
-                log.name,
+                table.name,
             )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from b2p.errors import InputError
+from b2p.store.experiment_tables import create_experiments
 
 _metadata = sa.MetaData()
 
@@ -61,7 +62,7 @@ def _create_log(connection: sa.Connection) -> None:
 
 
 # Step n takes a database from version n to n + 1. Add to the end, and never change a step.
-MIGRATIONS: list[Callable[[sa.Connection], None]] = [_create_log]
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [_create_log, create_experiments]
 
 
 def version_of(connection: sa.Connection, name: str) -> int:

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from b2p.errors import InputError
 from b2p.store import schema
 from b2p.store.databases import database_at
+from b2p.store.exposures import blank_exposures
 from b2p.store.locations import without_password
 from b2p.store.records import Digests, Kind, Record, Stretch
 from b2p.store.schema import head, log
@@ -107,6 +108,7 @@ class Store:
                 connection, [Record(Kind.ERASURE, user_key=k) for k in keys], floor
             )
             connection.execute(blanking.where(*theirs), [{"key": key} for key in keys])
+            blank_exposures(connection, users)
         return stretch.end
 
     def scrub(self) -> None:

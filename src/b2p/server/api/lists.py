@@ -1,13 +1,14 @@
 """Lists and predictions."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
 from b2p.errors import InputError
-from b2p.recommender import Request
+from b2p.recommender import Entry, Request
 from b2p.server import limits
 from b2p.server.checking import check_request, each, request_of, stored_id
 from b2p.server.limits import Refusal, invalid
@@ -15,6 +16,7 @@ from b2p.server.messages import (
     Listing,
     Listings,
     ListQuery,
+    ListsQuery,
     Pairs,
     Prediction,
     Predictions,
@@ -35,19 +37,19 @@ Requests = Annotated[list[Request], msgspec.Meta(max_length=limits.BATCH)]
 async def recommend(service: Service, query: ListQuery) -> Listing:
     """A list for a user, a history, both, or a new visitor."""
     request = request_of(query, query.user_id, query.history, query.item_id)
-    return await _listing(service, request, query.after)
+    return await _listing(service, request, query.after, query.preview)
 
 
 @operation("POST", "/v1/recommendations", "read")
 async def recommend_many(
-    service: Service, query: ReadQuery, body: Request | Requests
+    service: Service, query: ListsQuery, body: Request | Requests
 ) -> Listing | Listings:
     """A list with any rules, or a batch of lists.
 
     One request gives `items`. An array of requests gives `lists`, in the same order.
     """
     if isinstance(body, Request):
-        return await _listing(service, body, query.after)
+        return await _listing(service, body, query.after, query.preview)
     each(check_request, body)
     if (entries := sum(request.k for request in body)) > limits.ENTRIES:
         raise invalid("k", f"must add up to at most {limits.ENTRIES:,} in a batch")
@@ -55,7 +57,7 @@ async def recommend_many(
         raise limits.overloaded("batches are under way")
     service.entries += entries
     try:
-        return await _listings(service, body, query.after)
+        return await _listings(service, body, query.after, query.preview)
     finally:
         service.entries -= entries
 
@@ -89,22 +91,30 @@ async def trending(service: Service, query: TrendingQuery) -> Trending:
     return Trending({str(stratum): rows for stratum, rows in strata.items()})
 
 
-async def _listing(service: Service, request: Request, after: int) -> Listing:
+async def _listing(
+    service: Service, request: Request, after: int, preview: bool = False
+) -> Listing:
     check_request(request)
     await service.journal.reach(after)
-    return Listing(await service.answer(request))
+    return await service.listing(request, preview)
 
 
-async def _listings(service: Service, requests: list[Request], after: int) -> Listings:
+async def _listings(
+    service: Service, requests: list[Request], after: int, preview: bool
+) -> Listings:
     await service.journal.reach(after)
     lists: list[Listing] = []
+    # `answer` needs no task for each request, which a large batch would feel.
+    ask: Callable[[Request], Awaitable[Listing | list[Entry]]] = (
+        partial(service.listing, preview=preview) if service.trial else service.answer
+    )
     for part in _parts(requests):
-        for found in await asyncio.gather(*map(service.answer, part), return_exceptions=True):
+        for found in await asyncio.gather(*map(ask, part), return_exceptions=True):
             if isinstance(found, InputError):
                 raise Refusal(422, str(found)).within(len(lists))
             if isinstance(found, BaseException):
                 raise found
-            lists.append(Listing(found))
+            lists.append(found if isinstance(found, Listing) else Listing(found))
     return Listings(lists)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from b2p.data.durations import to_datetime
 from b2p.errors import InputError
 from b2p.server.checking import each, event_record, item_record, latest_allowed, stored_id
+from b2p.server.experiments.exports import exposures_of
 from b2p.server.limits import Refusal
 from b2p.server.messages import (
     Accepted,
@@ -71,8 +72,11 @@ async def export_user(service: Service, user_id: str, query: ReadQuery) -> User:
     user = stored_id(user_id, "user_id")
     await service.journal.reach(query.after)
     events = await asyncio.to_thread(service.store.events_of, user)
+    if service.trial:
+        await service.trial.recorder.write()
+    exposures = await asyncio.to_thread(exposures_of, service.store, user)
     history = [Seen(**row) for row in service.recommender.history(user).iter_rows(named=True)]
-    return User(user, history, [*map(_stored, events)])
+    return User(user, history, [*map(_stored, events)], exposures=exposures)
 
 
 @operation("DELETE", "/v1/users/{user_id}", "admin")
@@ -84,7 +88,8 @@ async def erase_user(service: Service, user_id: str) -> Committed:
     position = await service.journal.erase(stored_id(user_id, "user_id"))
     await asyncio.to_thread(service.store.scrub)
     try:
-        await asyncio.to_thread(service.model.purge)
+        for model in service.models:
+            await asyncio.to_thread(model.purge)
     except InputError as error:
         raise Refusal(503, f"erased from the log and from memory, but {error}") from None
     return Committed(position)

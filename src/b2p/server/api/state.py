@@ -72,7 +72,8 @@ async def metrics(service: Service) -> Response:
 @operation("POST", "/v1/refit", "admin", status=202)
 async def refit(service: Service) -> Status:
     """Start a refit now, unless one is under way."""
-    service.upkeep.start_refit()
+    for upkeep in service.upkeeps:
+        upkeep.start_refit()
     return await status(service)
 
 

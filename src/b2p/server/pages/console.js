@@ -1,4 +1,5 @@
 import { $, call, element, plural, row, section, useKey, whole } from "./client.js";
+import { showExperiments } from "./experiments.js";
 
 const LIST = { k: 10, titles: true, reasons: true };
 const SHOWN = 20; // of a history
@@ -40,7 +41,7 @@ const showUser = section(
   () => {
     const user = $("#lookup").elements.user.value;
     $("#found").hidden = true;
-    return Promise.all([call(`v1/users/${encodeURIComponent(user)}`), call("v1/recommendations", { ...LIST, user_id: user })]);
+    return Promise.all([call(`v1/users/${encodeURIComponent(user)}`), call("v1/recommendations?preview=true", { ...LIST, user_id: user })]);
   },
   ([{ history }, { items }]) => {
     const when = (item) => item.timestamp && `${item.timestamp.slice(0, 16).replace("T", " ")} UTC`;
@@ -109,7 +110,7 @@ async function refresh() {
     const now = await call("v1/status");
     const same = status && status.uptime_seconds < now.uptime_seconds;
     showStatus(now, same ? status : null);
-    if (!same) await Promise.all([showVisitor(), showTrending()]);
+    if (!same) await Promise.all([showVisitor(), showTrending(), showExperiments()]);
     status = now;
   } catch (error) {
     status = null;
