@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -21,13 +23,19 @@ def test_from_the_template_to_scores_and_a_report(b2p_command):
     command = "survey", "analyze", "answers.csv", "--questionnaire", "q.toml"
     text = b2p_command(*command, "--behaviour", "plays", "--scores", "s.csv", "--report", "r.html")
     assert text.out.startswith("Against control, varied is higher on satisfaction")
-    assert text.err.count("answers are blank") == 1
     assert "surprise → satisfaction" in Path("r.html").read_text()
     scores = pl.read_csv("s.csv")
     assert scores.columns[:5] == ["user_id", "condition", "satisfaction", "diversity", "surprise"]
     content = json.loads(b2p_command(*command, "--json").out)
     assert content["constructs"]["surprise"]["mean"] == pytest.approx(scores["surprise"].mean())
     assert b2p_command(*command, "--scores", "answers.csv").status == 2
+
+
+def test_semopy_leaves_logging_as_it_was(tmp_path):
+    simulated(blanks=0.05).write_csv(path := tmp_path / "answers.csv")
+    command = [sys.executable, "-m", "b2p", "survey", "analyze", path]
+    notes = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert notes.count("answers are blank") == 1
 
 
 def test_a_missing_extra_names_its_install_command(b2p_command, monkeypatch):

@@ -7,6 +7,7 @@ from b2p.cli import run
 from tests.serving import Server
 
 KEYS = {scope: f"{scope}-0123456789abcdef" for scope in ("read", "write", "admin")}
+OPEN = "/healthz", "/readyz", "/v1/survey/list", "/v1/survey/answers"
 EVENT = {"user_id": "guarded", "item_id": "i1"}
 
 
@@ -45,7 +46,7 @@ def test_each_key_has_its_scope_and_no_key_is_logged(model):
         for path, methods in server.get("/openapi.json")["paths"].items():
             for method, operation in methods.items():
                 (needed,) = operation["tags"]
-                assert (needed == "open") == (path in ("/healthz", "/readyz"))
+                assert (needed == "open") == (path in OPEN)
                 for scope, key in {**KEYS, "wrong": "x" * 20, "none": None}.items():
                     if path == "/v1/refit" and scope == "admin":
                         continue

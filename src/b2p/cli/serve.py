@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from b2p.cli.options import Database, ModelFile
+from b2p.cli.survey import Survey, SurveyFile, to_serve
 
 
 def serve(
@@ -27,6 +28,8 @@ def serve(
     experiment: Annotated[
         Path | None, Option(metavar="FILE.toml", help="Run this A/B test or bandit.")
     ] = None,
+    survey: Survey = False,
+    questionnaire: SurveyFile = None,
 ) -> None:
     """Serve a model over HTTP: events in, lists out.
 
@@ -39,6 +42,7 @@ def serve(
     from b2p.server.settings import Settings, keys_in
     from b2p.store import beside
 
+    model, asked = to_serve(model, survey, questionnaire)
     settings = Settings(
         model.expanduser(),
         db or beside(model),
@@ -48,6 +52,7 @@ def serve(
         None if refit.lower() == "never" else parse_duration(refit, "--refit") / SECOND,
         tuple(origin.lower().removesuffix("/") for origin in origins or ()),
         keys_in(os.environ),
+        survey=asked,
         experiment=Experiment.read(experiment.expanduser()) if experiment else None,
     )
     running.serve(settings)

@@ -1,17 +1,22 @@
 """b2p survey"""
 
 import logging
+import os
+import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from b2p.cli.evaluate import check_outputs
-from b2p.cli.options import AsJson, Report
-from b2p.cli.output import present
-from b2p.errors import InputError
+from b2p.cli.options import AsJson, Database, ModelFile, Reading, Report, expanded
+from b2p.cli.output import Output, present
+from b2p.errors import InputError, check_whole
+
+if TYPE_CHECKING:
+    from b2p.experiments.survey import Questionnaire
 
 app = typer.Typer(help="Define and analyse user studies.", no_args_is_help=True)
 
@@ -21,8 +26,21 @@ QuestionnaireFile = Annotated[
         "--questionnaire",
         "--survey",
         metavar="FILE",
-        help="Constructs, statements and paths, in TOML. By default, b2p's own.",
+        help="Constructs, statements and paths, in TOML. By default, the server's or b2p's own.",
     ),
+]
+# Typer has no option whose value may be left out, so `--survey [FILE]` is a flag and an argument.
+Survey = Annotated[
+    bool,
+    Option("--survey", help="Run a user study at /survey. A questionnaire's TOML file may follow."),
+]
+SurveyFile = Annotated[Path | None, Argument(metavar="QUESTIONNAIRE", hidden=True)]
+TableFile = Annotated[
+    Path | None, Option("-o", "--output", metavar="FILE", help="Its extension names the format.")
+]
+Window = Annotated[
+    str | None,
+    Option(metavar="7d", help="In a server's log, how long after the answers behaviour counts."),
 ]
 
 
@@ -48,10 +66,93 @@ def template(
 
 
 @app.command()
+@expanded
+def invite(
+    model: ModelFile,
+    reading: Reading,
+    users: Annotated[list[str] | None, Argument(metavar="USER...", help="Their ids.")] = None,
+    listed: Annotated[
+        str | None, Option("--users", metavar="FILE", help="A column of ids.")
+    ] = None,
+    guests: Annotated[
+        int | None, Option(metavar="N", help="Also one link that this many strangers can share.")
+    ] = None,
+    url: Annotated[
+        str, Option(metavar="ADDRESS", help="Where participants reach the server.")
+    ] = "http://127.0.0.1:8000",
+    lasting: Annotated[str, Option(metavar="30d", help="How long the links work.")] = "30d",
+    db: Database = None,
+    output: TableFile = None,
+) -> None:
+    """Make links to the questionnaire of `b2p serve --survey`. Each is its holder's only key."""
+    import polars as pl
+
+    from b2p.data.durations import parse_duration
+    from b2p.data.ids import id_text
+    from b2p.data.reading import read_ids
+    from b2p.data.writing import write_csv, write_table
+    from b2p.recommender.container import is_container
+    from b2p.server.erasure import log_of
+    from b2p.store import beside, open_store
+
+    given = [*(users or ()), *(read_ids(listed, "user", **reading.options) if listed else ())]
+    ids = [*dict.fromkeys(map(id_text, given))]
+    if not ids and guests is None:
+        raise InputError("give users' ids, --users FILE or --guests N")
+    if not all(id_ and id_.isprintable() for id_ in ids):
+        raise InputError("a user id is blank, or is not valid text")
+    if guests is not None:
+        check_whole(guests, "--guests", 1, 10**6)
+    if not re.fullmatch(r"https?://[^\s#?]+", url):
+        raise InputError(f"--url takes an address such as https://example.com, not {url!r}")
+    span, model = parse_duration(lasting, "--lasting"), model.expanduser()
+    if not is_container(model):  # A misspelt name would get a new log, and links to nowhere.
+        raise InputError(f"{model} is not a model file")
+    location = db or log_of(model) or beside(model)
+    check_outputs(None, output, listed, location)
+    with open_store(location) as store:
+        tokens = store.surveys.invite(ids, span)
+        tokens += [store.surveys.share(guests, span)] if guests else []
+    page = url.rstrip("/").removesuffix("/survey") + "/survey"
+    holders = pl.Series([*ids, None][: len(tokens)], dtype=pl.String)
+    links = pl.DataFrame({"user_id": holders, "link": [f"{page}#{token}" for token in tokens]})
+    if output:
+        write_table(links, output)
+    else:  # Not as a table, which would fold the links and leave some out.
+        write_csv(iter([links]), sys.stdout.buffer)
+
+
+@app.command()
+def export(
+    source: Annotated[
+        str, Argument(metavar="LOG", help="A server's database, or the model that it serves.")
+    ],
+    questionnaire: QuestionnaireFile = None,
+    window: Window = None,
+    output: TableFile = None,
+) -> None:
+    """Give the answers that a server collected, as they were given, for another tool."""
+    from b2p.experiments.survey import Questionnaire
+    from b2p.experiments.survey.collected import read_collected
+
+    location = _log_for_model(source)
+    check_outputs(None, output, location, questionnaire)
+    given = Questionnaire.read(questionnaire) if questionnaire else None
+    _, answers = read_collected(location, given, (), window)
+    Output(output).write(iter([answers.frame]))
+    for note in answers.notes:
+        logging.getLogger("b2p").info(note)
+
+
+@app.command()
 def analyze(
     answers: Annotated[
         list[str],
-        Argument(metavar="ANSWERS...", help="A survey tool's export: a row for each participant."),
+        Argument(
+            metavar="ANSWERS...",
+            help="A survey tool's export, with a row for each participant; or a server's database, "
+            "or the model that it serves.",
+        ),
     ],
     questionnaire: QuestionnaireFile = None,
     condition_col: Annotated[
@@ -69,6 +170,7 @@ def analyze(
             help="Something that participants did, as numbers or yes and no. Repeat it for more.",
         ),
     ] = None,
+    window: Window = None,
     factors: Annotated[
         int | None, Option(metavar="N", help="To explore. By default, one for each construct.")
     ] = None,
@@ -88,11 +190,13 @@ def analyze(
     from b2p.data.writing import write_table
     from b2p.experiments.survey import analyze_survey
 
-    check_outputs(report, scores, *answers, questionnaire)
+    sources = [*map(_log_for_model, answers)]
+    check_outputs(report, scores, *answers, *sources, questionnaire)
     result = analyze_survey(
-        answers,
+        sources,
         questionnaire,
         behaviour=behaviour or (),
+        window=window,
         control=control,
         factors=factors,
         user_col=user_col,
@@ -105,3 +209,31 @@ def analyze(
     if scores:
         write_table(result.scores(), scores)
         logging.getLogger("b2p").info("Wrote the scores to %s.", scores)
+
+
+def to_serve(model: Path, survey: bool, file: Path | None) -> "tuple[Path, Questionnaire | None]":
+    """The model and the questionnaire of `b2p serve`, whichever came first."""
+    from b2p.recommender.container import is_container
+
+    if not survey:
+        if file:
+            raise InputError(f"one model is served; if {file} is a questionnaire, add --survey")
+        return model, None
+    from b2p.experiments.survey import Questionnaire
+
+    if file and is_container(file.expanduser()):
+        model, file = file, model
+    return model, Questionnaire.read(file)
+
+
+def _log_for_model(source: str) -> str:
+    """The log with which a model was served. Any other source stays as it is."""
+    from b2p.recommender.container import is_container
+    from b2p.server.erasure import log_of
+
+    # A look into a pipe would use it up, and pathlib raises on a name that is too long.
+    if not (os.path.isfile(source) and is_container(Path(source))):  # noqa: PTH113
+        return source
+    if (log := log_of(Path(source))) is None:
+        raise InputError(f"{source} has not been served here; give the server's database")
+    return log

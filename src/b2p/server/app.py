@@ -20,6 +20,7 @@ from b2p.server.limits import Refusal
 from b2p.server.messages import Problem
 from b2p.server.operations import OPERATIONS, Operation
 from b2p.server.service import Service
+from b2p.server.survey import api as survey_api  # noqa: F401 (likewise)
 from b2p.store.store import StoreError
 
 _JSON = (b"content-type", b"application/json"), (b"cache-control", b"no-store")
@@ -101,7 +102,8 @@ class _Desk:
             if operation.query:
                 given["query"] = operation.decoded_query(scope["query_string"])
             if operation.body:
-                await self._read(headers, receive, content)
+                most = limits.BODY_BYTES if operation.right else limits.OPEN_BODY_BYTES
+                await self._read(headers, receive, content, most)
                 given["body"] = operation.decoded_body(content)
             return operation.status, await operation.handler(self.service, **given)
         except Refusal as refusal:
@@ -116,7 +118,9 @@ class _Desk:
             )
             return 500, Problem("the server failed; its log says how")
 
-    async def _read(self, headers: Headers, receive: Receive, content: bytearray) -> None:
+    async def _read(
+        self, headers: Headers, receive: Receive, content: bytearray, most: int
+    ) -> None:
         # A form is the one thing that any page may post to any site without asking.
         kind = headers.get(b"content-type", b"application/json").partition(b";")[0]
         if kind.strip().lower() != b"application/json":
@@ -124,7 +128,7 @@ class _Desk:
         size, more = int(headers.get(b"content-length", 0)), True
         try:
             async with asyncio.timeout(limits.ARRIVAL_SECONDS):
-                while more and max(size, len(content)) <= limits.BODY_BYTES:
+                while more and max(size, len(content)) <= most:
                     if (message := await receive())["type"] != "http.request":
                         raise Refusal(400, "body was cut short", "body")
                     content += message["body"]
@@ -134,8 +138,8 @@ class _Desk:
                         raise limits.overloaded("large requests are under way")
         except TimeoutError:
             raise Refusal(408, f"body must arrive in {limits.ARRIVAL_SECONDS} s", "body") from None
-        if max(size, len(content)) > limits.BODY_BYTES:
-            raise Refusal(413, f"body must be at most {limits.BODY_BYTES:,} bytes", "body")
+        if max(size, len(content)) > most:
+            raise Refusal(413, f"body must be at most {most:,} bytes", "body")
 
 
 async def _send(

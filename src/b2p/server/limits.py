@@ -1,6 +1,7 @@
 """What one request, and all requests together, may ask of a worker."""
 
 BODY_BYTES = 4 * 2**20
+OPEN_BODY_BYTES = 16 * 2**10  # where no key is needed
 HEAD_BYTES = 64 * 2**10  # the request line and headers
 EVENTS = 10_000  # in one request
 ITEMS = 1_000  # changed in one request

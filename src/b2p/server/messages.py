@@ -9,6 +9,7 @@ from b2p.data.ids import Id
 from b2p.recommender import Entry
 from b2p.server import limits
 from b2p.server.experiments.exports import StoredExposure
+from b2p.server.survey.messages import SurveyRecord
 
 _Text = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
 _Names = Annotated[list[_Text], Meta(max_length=limits.GENRES)] | _Text  # or as a|b
@@ -145,6 +146,7 @@ class User(Struct):
     user_id: str
     history: Annotated[list[Seen], Meta(description="Each of their items once, the latest first.")]
     events: Annotated[list[StoredEvent], Meta(description="All that the log holds of them.")]
+    surveys: Annotated[list[SurveyRecord], Meta(description="Their part in user studies.")]
     exposures: Annotated[list[StoredExposure], Meta(description="Their lists in experiments.")]
 
 

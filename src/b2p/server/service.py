@@ -15,6 +15,7 @@ from b2p.server.journal import Journal
 from b2p.server.messages import Listing
 from b2p.server.served import ServedModel
 from b2p.server.settings import Settings
+from b2p.server.survey.study import Study
 from b2p.server.upkeep import Upkeep
 from b2p.store.store import Store
 
@@ -35,6 +36,7 @@ class Service:
         self.upkeep = self.upkeeps[0]
         self.entries = 0  # that the batches under way have asked for
         self._gatherer = Gatherer()
+        self.study = Study(settings.survey, store) if settings.survey else None
 
     @property
     def recommender(self) -> Recommender:

@@ -11,6 +11,7 @@ from b2p.errors import InputError, check_whole
 
 if TYPE_CHECKING:
     from b2p.experiments import Experiment
+    from b2p.experiments.survey import Questionnaire
 
 Right = Literal["read", "write", "admin"]
 
@@ -33,6 +34,7 @@ class Settings:
     origins: tuple[str, ...] = ()  # of other sites whose pages may call
     keys: Mapping[str, frozenset[Right]] = field(default_factory=dict, repr=False)
     experiment: "Experiment | None" = field(default=None, kw_only=True, repr=False)
+    survey: "Questionnaire | None" = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         check_whole(self.port, "--port", 0, 65_535)

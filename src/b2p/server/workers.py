@@ -39,6 +39,8 @@ def serve(settings: Settings) -> None:
         def ready(what: str) -> None:
             note_log(settings.model, settings.db)
             _log.info("Serving %s, at %s", what, address)
+            if settings.survey:
+                _log.info("The questionnaire is at %s/survey", address)
 
         if settings.workers == 1:
             from b2p.server.worker import work

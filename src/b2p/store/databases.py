@@ -14,6 +14,7 @@ from b2p.errors import InputError
 from b2p.store.experiment_tables import exposures
 from b2p.store.locations import is_postgres, sqlite_path, without_password
 from b2p.store.schema import log
+from b2p.store.survey_table import surveys
 
 PATIENCE = 5  # seconds to wait for a lock or a connection
 REWRITE_UP_TO = 64 * 2**20  # bytes of a PostgreSQL log; a rewrite holds up its readers and writers
@@ -133,7 +134,7 @@ class _Postgres:
 
     def scrub(self, connection: sa.Connection) -> None:
         connection.execution_options(isolation_level="AUTOCOMMIT")
-        for table in (log, exposures):
+        for table in (log, exposures, surveys):
             self._rewrite(connection, table)
 
     @staticmethod

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from b2p.errors import InputError
 from b2p.store.experiment_tables import create_experiments
+from b2p.store.survey_table import create_surveys
 
 _metadata = sa.MetaData()
 
@@ -62,7 +63,11 @@ def _create_log(connection: sa.Connection) -> None:
 
 
 # Step n takes a database from version n to n + 1. Add to the end, and never change a step.
-MIGRATIONS: list[Callable[[sa.Connection], None]] = [_create_log, create_experiments]
+MIGRATIONS: list[Callable[[sa.Connection], None]] = [
+    _create_log,
+    create_experiments,
+    create_surveys,
+]
 
 
 def version_of(connection: sa.Connection, name: str) -> int:

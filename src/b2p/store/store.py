@@ -16,6 +16,8 @@ from b2p.store.exposures import blank_exposures
 from b2p.store.locations import without_password
 from b2p.store.records import Digests, Kind, Record, Stretch
 from b2p.store.schema import head, log
+from b2p.store.survey_table import blank_surveys
+from b2p.store.surveys import Surveys
 
 _STRETCH = 50_000  # positions read at once
 
@@ -52,6 +54,7 @@ class Store:
             self.close()
             raise InputError(str(error)) from error
         self.digests = Digests(self.identity)
+        self.surveys = Surveys(self._connected, self.digests)
 
     def _prepare(self, create: bool) -> str:
         with self._connected() as connection:
@@ -108,6 +111,7 @@ class Store:
                 connection, [Record(Kind.ERASURE, user_key=k) for k in keys], floor
             )
             connection.execute(blanking.where(*theirs), [{"key": key} for key in keys])
+            blank_surveys(connection, keys)
             blank_exposures(connection, users)
         return stretch.end
 

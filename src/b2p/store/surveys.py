@@ -32,6 +32,7 @@ class Showing(msgspec.Struct, frozen=True):
     condition: str
     experiment: str | None = None
     control: str | None = None
+    bandit: bool = False  # whether one chose the condition
     guest: bool = False  # The service does not know them, so they will have no events.
 
 

@@ -141,7 +141,9 @@ def test_a_saturated_model_and_a_single_statement():
     assert single.findings.confirmation.loadings["div1"] == pytest.approx(1)
     assert single.to_dict()["constructs"]["range"]["alpha"] is None
     assert any("range has one statement" in note for note in single.notes)
-    assert "User study" in alone.to_html() + single.to_html()
+    singles = analyze_survey(FRAME, defined({"a": "sat1", "b": "div1", "c": "nov1"}))
+    assert (singles.problems, singles.findings.exploration) == ([], None)
+    assert all("User study" in analysis.to_html() for analysis in (alone, single, singles))
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_answers_survive_a_kill_and_go_with_an_erasure(model, location, capsys):
         assert [visit(server, "list", token).status_code for token in tokens] == [403, 200]
     assert run(["survey", "export", location]) == 0
     _, row = capsys.readouterr().out.splitlines()
-    assert row.startswith("user-2-id,default,5.0,,")
+    assert row.startswith("user-2-id,default,5,,")
 
     reworded = model.with_name("q.toml")
     reworded.write_text(Path(shipped_file()).read_text().replace("suits", "fails"))

@@ -44,6 +44,7 @@ def test_a_study_from_invitations_to_the_verdict(study, page, tmp_path, capsys):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     for statement in SHIPPED.statements[1:]:
         choose(page, statement, LABELS[2 if statement.reversed else 5])
+    page.reload()
     page.get_by_role("button", name="Send", exact=True).click()
     page.get_by_text(SHIPPED.words.unanswered).wait_for()
     page.keyboard.press("ArrowDown")  # The focus is on the open statement's first point.

@@ -14,3 +14,8 @@ class Answers:
     behaviour: dict[str, pl.Series]
     notes: list[str] = field(default_factory=list)
     control: str | None = None  # where the source knows it
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        about = {"user_id": self.users, "condition": self.conditions}
+        return pl.DataFrame(about | self.ratings.to_dict() | self.behaviour)

@@ -22,6 +22,7 @@ from b2p.experiments.survey.paths import (
 )
 from b2p.experiments.survey.scale import Scale, text_key
 from b2p.experiments.survey.toml_file import read_toml
+from b2p.experiments.survey.words import Words
 
 MAX_STATEMENTS, MAX_CONSTRUCTS = 60, 15
 _RESERVED = (CONDITION, BEHAVIOUR, "behavior", "user_id")
@@ -47,6 +48,8 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     title: str = "Questionnaire"
     introduction: str = ""
     thanks: str = "Thank you."
+    language: Annotated[str, Meta(max_length=35)] = "en"
+    words: dict[str, Any] = {}
     list_length: Annotated[int, Meta(ge=1, le=50)] = 10
     scale: (
         Annotated[int, Meta(ge=2, le=101)]
@@ -64,6 +67,8 @@ class Questionnaire:
     title: str
     introduction: str
     thanks: str
+    language: str
+    words: Words
     list_length: int
     scale: Scale
     statements: tuple[Statement, ...]
@@ -107,12 +112,30 @@ class Questionnaire:
             file.title,
             file.introduction,
             file.thanks,
+            file.language,
+            _converted(file.words, Words, "[words]"),
             file.list_length,
             _scale(file),
             statements,
             tuple(file.behaviour),
             paths,
         )
+
+    @classmethod
+    def from_json(cls, text: str) -> "Questionnaire":
+        return msgspec.json.decode(text, type=cls)
+
+    def to_json(self) -> str:
+        """As a server's log keeps it."""
+        return msgspec.json.encode(self).decode()
+
+    def asks_the_same_as(self, other: "Questionnaire") -> bool:
+        """Whether answers to the two can be pooled. Constructs and paths may differ."""
+        own, theirs = (
+            (one.scale.labels, one.scale.lowest, {s.id: s.text for s in one.statements})
+            for one in (self, other)
+        )
+        return own == theirs
 
     @property
     def constructs(self) -> dict[str, list[Statement]]:

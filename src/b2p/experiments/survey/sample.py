@@ -63,7 +63,7 @@ def sample_of(answers: Answers, questionnaire: Questionnaire, control: str | Non
             f"analysis needs at least {FEWEST}"
         )
     _take_statements(sample, answers, questionnaire)
-    _note_habits(sample, answers.ratings.to_numpy(), questionnaire)
+    _note_habits(sample, answers.ratings.cast(pl.Float64).to_numpy(), questionnaire)
     if len(answers.behaviour) > MAX_BEHAVIOURS:
         raise InputError(f"there can be {MAX_BEHAVIOURS} measures of behaviour at most")
     for name, column in answers.behaviour.items():
@@ -77,7 +77,7 @@ def sample_of(answers: Answers, questionnaire: Questionnaire, control: str | Non
 
 def _take_statements(sample: Sample, answers: Answers, questionnaire: Questionnaire) -> None:
     scale, faults = questionnaire.scale, {}
-    given = {column.name: column.to_numpy() for column in answers.ratings}
+    given = {column.name: column.to_numpy() for column in answers.ratings.cast(pl.Float64)}
     for id, values in given.items():
         if fault := _flat(values):
             faults[id] = fault

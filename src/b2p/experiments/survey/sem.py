@@ -47,8 +47,9 @@ class Model:
         arrows: Sequence[Arrow] = (),
         assigned: Collection[str] = (),
     ) -> None:
-        import pandas as pd
-        import semopy
+        with _unlogged():
+            import pandas as pd
+            import semopy
 
         self.moments, self.columns, self.names = moments, columns, list(columns)
         self._assigned = [name in assigned for name in columns]
@@ -182,7 +183,7 @@ class Model:
 
 @contextmanager
 def _unlogged() -> Iterator[None]:
-    """semopy logs to the root, which would then print every later note a second time."""
+    """semopy gives a bare root logger a handler, which would print each note a second time."""
     logging.root.addHandler(silence := logging.NullHandler())
     try:
         yield

@@ -23,6 +23,7 @@ from b2p.server.messages import (
 )
 from b2p.server.operations import operation
 from b2p.server.service import Service
+from b2p.server.survey.messages import SurveyRecord
 from b2p.store.records import Record
 
 
@@ -72,11 +73,12 @@ async def export_user(service: Service, user_id: str, query: ReadQuery) -> User:
     user = stored_id(user_id, "user_id")
     await service.journal.reach(query.after)
     events = await asyncio.to_thread(service.store.events_of, user)
+    surveys = await asyncio.to_thread(service.store.surveys.of_user, user)
     if service.trial:
         await service.trial.recorder.write()
     exposures = await asyncio.to_thread(exposures_of, service.store, user)
     history = [Seen(**row) for row in service.recommender.history(user).iter_rows(named=True)]
-    return User(user, history, [*map(_stored, events)], exposures=exposures)
+    return User(user, history, [*map(_stored, events)], [*map(SurveyRecord.of, surveys)], exposures)
 
 
 @operation("DELETE", "/v1/users/{user_id}", "admin")

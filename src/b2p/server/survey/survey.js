@@ -23,11 +23,11 @@ async function post(path, body) {
   return reply.json();
 }
 
-// A guest who follows a shared link again is the same participant. Storage may be forbidden.
-function remembered(own) {
+// What the browser keeps under a key, after setting any value. It may forbid storage altogether.
+function kept(storage, key, value) {
   try {
-    if (own && arrivedBy && own !== arrivedBy) localStorage.setItem(`b2p-survey-${arrivedBy}`, own);
-    return localStorage.getItem(`b2p-survey-${arrivedBy}`);
+    if (value !== undefined) window[storage].setItem(`b2p-survey-${key}`, value);
+    return window[storage].getItem(`b2p-survey-${key}`);
   } catch {
     return null;
   }
@@ -102,20 +102,28 @@ function offerChoices() {
 
 function ask(focus) {
   const { statements, scale, words } = sheet.wording;
-  remembered(sheet.invitation);
+  // A guest who follows a shared link again is the same participant.
+  if (arrivedBy && arrivedBy !== sheet.invitation) kept("localStorage", arrivedBy, sheet.invitation);
   history.replaceState(null, "", `#${sheet.invitation}`);
   const groups = statements.map(([, text], at) => {
     const points = scale.map(([value, label]) =>
       element("label", { className: "option" }, element("input", { type: "radio", name: `s${at}`, value }), label),
     );
-    return element("fieldset", {}, element("legend", {}, text), element("div", { className: "points" }, ...points));
+    const legend = element("legend", {}, text, element("small", {}, words.missing));
+    return element("fieldset", {}, legend, element("div", { className: "points" }, ...points));
   });
   const chosen = (group) => group.querySelector(":checked");
   const form = byId("answers");
 
   byId("items").replaceChildren(...sheet.items.map((item) => element("li", {}, described(item))));
   byId("statements").replaceChildren(...groups);
+  // A phone reloads a tab that was left for a while, and that must not cost the answers so far.
+  const draft = `${sheet.invitation}-${sheet.wording.title}`;
+  for (const [name, value] of new URLSearchParams(kept("sessionStorage", draft) ?? "")) {
+    if (form.elements[name]) form.elements[name].value = value;
+  }
   form.onchange = (event) => {
+    kept("sessionStorage", draft, new URLSearchParams(new FormData(form)));
     event.target.closest("fieldset").classList.remove("open");
     if (groups.every(chosen)) form.querySelector(".problem").textContent = "";
     byId("anyway").hidden = !form.querySelector(".open");
@@ -146,7 +154,7 @@ const ownInvitation = async () => (await post("invitations", { guests: 1 })).lin
 
 addEventListener("hashchange", () => location.reload());
 try {
-  sheet = await post("list", { invitation: remembered() || arrivedBy || (await ownInvitation()) });
+  sheet = await post("list", { invitation: kept("localStorage", arrivedBy) || arrivedBy || (await ownInvitation()) });
   const { title, introduction, thanks, language, words } = sheet.wording;
   Object.assign(document.documentElement, { lang: language, dir: "auto" });
   document.title = byId("title").textContent = title;
