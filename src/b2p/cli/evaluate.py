@@ -1,5 +1,6 @@
 """b2p evaluate"""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import b2p
-from b2p.cli.options import AsJson, K, Log, Repeats, Report, Sets, settings_of
+from b2p.cli.cluster import cluster
+from b2p.cli.options import AsJson, K, Log, Repeats, Report, Sets, Spark, settings_of
 from b2p.cli.output import check_output, present
 from b2p.errors import InputError
 
@@ -87,6 +89,7 @@ def evaluate(
     report: Report = None,
     per_user: PerUser = None,
     as_json: AsJson = False,
+    spark: Spark = None,
 ) -> None:
     """Say whether a model beats trending now, for new, cold and regular users."""
     from b2p.data.writing import write_table
@@ -95,7 +98,7 @@ def evaluate(
     from b2p.evaluation.measures import USUAL, parse_metrics
 
     # Everything that can be refused is, before the log is read.
-    check_outputs(report, per_user, *log.events, log.items, *(lists or ()))
+    check_outputs(report, per_user, *log.files, *(lists or ()))
     if decoys_by and decoys is None:
         raise InputError("--decoys-by needs --decoys")
     options: dict[str, Any] = {
@@ -107,16 +110,17 @@ def evaluate(
         else Decoys(decoys, decoys_by or "uniform", splitting.seed),
         "lists": _labelled(lists) if lists else None,
     }
-    result = b2p.evaluate(
-        log.read(),
-        baseline=baseline,
-        k=k,
-        repeats=repeats,
-        relevant_rating=relevant_rating,
-        details=report is not None,
-        diversities=DIVERSITIES,
-        **options,
-    )
+    with nullcontext() if spark is None else cluster(spark, log) as on_spark:
+        result = b2p.evaluate(
+            on_spark.read(log.events, **log.arguments) if on_spark else log.read(),
+            baseline=baseline,
+            k=k,
+            repeats=repeats,
+            relevant_rating=relevant_rating,
+            details=report is not None,
+            diversities=DIVERSITIES,
+            **options,
+        )
     present(result, as_json, report)
     if per_user:
         write_table(result.per_user(), per_user)

@@ -25,7 +25,10 @@ EventFiles = Annotated[
     ),
 ]
 ItemsFile = Annotated[
-    str | None, Option("--items", metavar="FILE", help="The catalogue: item_id, title, genres.")
+    list[str] | None,
+    Option(
+        "--items", metavar="FILE", help="The catalogue: item_id, title, genres. May be repeated."
+    ),
 ]
 Database = Annotated[
     str | None,
@@ -34,6 +37,12 @@ Database = Annotated[
         metavar="URL",
         envvar="B2P_DB",
         help="The server's log: a SQLite file or postgresql://… By default, MODEL.sqlite.",
+    ),
+]
+Spark = Annotated[
+    str | None,
+    Option(
+        "--spark", metavar="MASTER", help="Run on Spark, such as local[*] or spark://HOST:7077."
     ),
 ]
 K = Annotated[int, Option("-k", metavar="N", help="Items in a list.")]
@@ -60,6 +69,9 @@ class Reading:
     rating_col: Annotated[str | None, _column("ratings")] = None
     title_col: Annotated[str | None, _column("titles")] = None
     genres_col: Annotated[str | None, _column("genres")] = None
+    description_col: Annotated[str | None, _column("descriptions")] = None
+    tags_col: Annotated[str | None, _column("tags")] = None
+    vector_col: Annotated[str | None, _column("items' vectors")] = None
     sep: Annotated[str | None, Option(metavar="TEXT", help="What separates columns.")] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252.")] = None
     date_order: Annotated[str | None, Option(metavar="dmy|mdy", help="For 01/02/2024.")] = None
@@ -89,8 +101,18 @@ class Log:
     ] = None
     reading: Reading = Reading()
 
+    @property
+    def files(self) -> list[str]:
+        return [*self.events, *(self.items or ())]
+
     def read(self) -> "b2p.Dataset":
         return self.read_marked(to_serve=False)[0]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What `Dataset.read` and its kin take besides the events."""
+        own = {name: getattr(self, name) for name in ("items", "horizon", "now", "min_rating")}
+        return own | dict(self.reading.options)
 
     def read_marked(self, to_serve: bool = True) -> tuple["b2p.Dataset", dict[str, Any]]:
         """The dataset, and the marks that say how much of any server's log it includes."""

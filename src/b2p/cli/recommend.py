@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import b2p
-from b2p.cli.options import K, ModelFile, Reading, Repeats
+from b2p.cli.cluster import cluster
+from b2p.cli.options import K, ModelFile, Reading, Repeats, Spark
 from b2p.cli.output import Output, check_output
 from b2p.errors import InputError
 
@@ -85,6 +86,7 @@ def recommend(
     ] = None,
     k: K = 20,
     reasons: Reasons = False,
+    spark: Spark = None,
 ) -> None:
     """List items for some users, a history, or every known user."""
     from b2p.data.reading import read_ids
@@ -92,8 +94,21 @@ def recommend(
     if users is not None and (user or history is not None):
         raise InputError("--users goes with neither --user nor --history")
     check_output(output.path, model, users, rules.allow, rules.deny)
-    recommender = b2p.load(model, mapped=True)
     asked = read_ids(users, "user", **reading.options) if users is not None else user or None
+    if spark is not None:
+        if history is not None or output.path is None:
+            raise InputError("--spark needs -o, a file or a new folder, and takes no --history")
+        with cluster(spark) as on_spark:
+            on_spark.load(model).write_lists(
+                output.path,
+                asked,
+                k,
+                titles=output.with_titles,
+                reasons=reasons,
+                **rules.read(reading),
+            )
+        return
+    recommender = b2p.load(model, mapped=True)
     items = (
         None if history is None else [i for row in csv.reader(history.splitlines()) for i in row]
     )

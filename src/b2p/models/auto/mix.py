@@ -123,7 +123,8 @@ def forecast_table(state: State, weights: Floats) -> DenseTable:
     # Feature by feature and not through BLAS, whose rounding may depend on an item's position.
     scores = np.zeros((NODES, features.shape[1]), np.float32)
     for column, feature in zip(weights[:, ITEM].T, features, strict=True):
-        scores += column[:, None] * feature
+        if column.any():  # The guard's simple models have one feature each.
+            scores += column[:, None] * feature
     usual = scores.shape[1] - min(_USUAL, scores.shape[1])
     # The small offset keeps that one item's score from being zero, which means no evidence.
     return DenseTable.of(scores - np.partition(scores, usual)[:, usual, None] + np.float32(1e-3))
