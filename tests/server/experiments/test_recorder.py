@@ -1,8 +1,10 @@
 import asyncio
+import time
 
 import pytest
 
 from b2p.experiments import Experiment
+from b2p.experiments.recorded.rounds import Learnt
 from b2p.recommender import Request, RuleSet
 from b2p.server.board import Board, shared_memory
 from b2p.server.experiments import recorder
@@ -10,6 +12,7 @@ from b2p.server.experiments.arms import together
 from b2p.server.service import Service
 from b2p.server.settings import Settings
 from b2p.store import open_store
+from b2p.store.experiments import Runs
 from b2p.store.exposures import Exposures
 from b2p.store.store import StoreError
 
@@ -77,3 +80,28 @@ def test_a_variant_never_widens_what_a_request_allows():
         == together(RuleSet(), RuleSet(allow=())).allow
         == ()
     )
+
+
+def test_a_worker_makes_a_round_when_one_is_due(service_with, monkeypatch):
+    service = service_with("window = '8h'\n[bandit]")
+    learner, runs = service.trial._learner, Runs(service.store)
+
+    def counted_after(hours):
+        monkeypatch.setattr(time, "time_ns", lambda: start + int(hours * 3600e9))
+        learner._settle()
+        return (
+            Learnt.decoded(runs.state(service.trial.recording.run))
+            .table(2)
+            .sum(axis=(1, 2))
+            .tolist()
+        )
+
+    async def visit():
+        await service.listing(Request("new"))
+        await asyncio.sleep(0)
+        await service.trial.recorder.write()
+
+    start = time.time_ns()
+    counted_after(0)
+    asyncio.run(visit())
+    assert [*map(counted_after, (0.9, 1.1, 9))] == [[0, 0, 0], [0, 0, 1], [1, 0, 0]]

@@ -13,7 +13,12 @@ import pytest
 
 import b2p
 from b2p.cli import run
+from b2p.data.durations import HOUR
 from b2p.experiments import Experiment, analyze, off_policy
+from b2p.experiments.recorded.recording import Recording
+from b2p.experiments.recorded.rounds import Learnt, next_round
+from b2p.store import open_store
+from b2p.store.experiments import Runs
 from tests.browser import chromium
 from tests.serving import Server, eventually
 
@@ -30,7 +35,7 @@ rules = {{ pin = ["{LIKED}"] }}
 model = "other.b2p"
 """
 BANDIT = f"""
-window = "2s"
+window = "1h"
 [variants.control]
 [variants.planted.rules]
 pin = ["{LIKED}"]
@@ -60,12 +65,12 @@ def lists_for(server, users, **query):
 
 def visit(server, users, random):
     """Simulated visitors, who see items and not variants: most take LIKED, and few take another."""
-    lists, events, seen = lists_for(server, users), [], time.time()
+    lists, events = lists_for(server, users), []
     for user, listing in zip(users, lists, strict=True):
         items = [entry["item_id"] for entry in listing["items"]]
         if random.random() < (0.6 if LIKED in items else 0.2):
             events.append({"user_id": user, "item_id": LIKED if LIKED in items else items[-1]})
-    server.post(*(event | {"timestamp": seen} for event in events))
+    server.post(*events)
     return [listing["variant"] for listing in lists], {event["user_id"] for event in events}
 
 
@@ -75,6 +80,15 @@ def variants_of(server):
 
 def shown(server):
     return sum(variant["lists"] for variant in variants_of(server).values())
+
+
+def skip_ahead(location):
+    """After the servers' own first round, make the one that they would make in two hours."""
+    with open_store(location) as store:
+        recording, runs = Recording.named(store, None), Runs(store)
+        state = eventually(lambda: runs.state(recording.run))
+        later = next_round(recording, Learnt.decoded(state), time.time_ns() // 1000 + 2 * HOUR)
+        runs.advance(recording.run, state, later.encoded())
 
 
 def test_visitors_find_the_planted_variant(model, location, capsys):
@@ -155,16 +169,14 @@ def test_a_bandit_learns_and_its_replicas_and_restarts_agree(model, postgres):
     copy = shutil.copy(model, model.parent / "replica")
     users, late = [f"first {n}" for n in range(300)], [f"late {n}" for n in range(200)]
 
-    def settled(server):
-        return sum(variant["settled"] for variant in variants_of(server).values())
-
     with (
         Server(model, "--experiment", path, db=postgres) as one,
         Server(copy, "--experiment", path, db=postgres) as two,
     ):
         variants, clickers = visit(one, users, random)
         assert 120 < variants.count("planted") < 180
-        eventually(lambda: settled(two) == 300)
+        eventually(lambda: shown(two) == 300)
+        skip_ahead(postgres)
         counts = variants_of(two)
         assert sum(variant["rewards"] for variant in counts.values()) == len(clickers)
         assert counts["planted"]["settled"] == variants.count("planted")
@@ -182,7 +194,7 @@ def test_a_bandit_learns_and_its_replicas_and_restarts_agree(model, postgres):
         (exposure,) = one.get(f"/v1/users/{late[0]}")["exposures"]
         chance = by_stratum["0"] if exposure["variant"] == "planted" else 1 - by_stratum["0"]
         assert exposure["probability"] == pytest.approx(chance)
-        eventually(lambda: settled(one) == 500)
+        eventually(lambda: shown(one) == 1100)
     result = analyze(postgres)
     assert not result.balance.broken
     assert sorted(set(result.sample.probabilities.round(3))) == [0.025, 0.5, 0.975]
