@@ -189,4 +189,4 @@ def test_losing_a_statement_can_leave_a_model_unidentified():
 )
 def test_bad_options(options, cause):
     with pytest.raises(InputError, match=cause):
-        analyze_survey(FRAME, **options)
+        analyze_survey(FRAME.with_columns(novelty=1), **options)
