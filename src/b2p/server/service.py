@@ -27,9 +27,11 @@ class Service:
         self.settings, self.store, self.board = settings, store, board
         _rehearse()
         self.model = ServedModel(settings.model, store, _prepare)
-        self.trial = settings.experiment and Trial(
-            settings.experiment, store, self.model, lambda path: ServedModel(path, store, _prepare)
-        )
+        self.trial: Trial | None = None
+        if experiment := settings.experiment:
+            self.trial = Trial(
+                experiment, store, self.model, lambda path: ServedModel(path, store, _prepare)
+            )
         self.models = [self.model, *(self.trial.models if self.trial else ())]
         self.journal = Journal(store, self.models, board)
         self.upkeeps = [Upkeep(model, settings, board) for model in self.models]
