@@ -1,8 +1,6 @@
 """An experiment, as its TOML file defines it."""
 
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -14,7 +12,7 @@ import msgspec
 from b2p.data.durations import parse_duration
 from b2p.data.ids import Id
 from b2p.data.reading import parse_instant
-from b2p.data.reading.decoding import to_utf8
+from b2p.data.reading.toml import toml_table, toml_text
 from b2p.errors import InputError
 from b2p.experiments.assignment import Draw, Split
 from b2p.experiments.attribution import CONVERSIONS, check_metric
@@ -25,7 +23,6 @@ from b2p.experiments.goals import Goal
 from b2p.recommender import RuleSet
 from b2p.text import printable
 
-_LARGEST_FILE = 2**22
 _LONGEST_NAME = 64
 
 
@@ -58,11 +55,11 @@ class Experiment:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Experiment":
         """Model files are relative to the file's folder, and are not opened."""
-        return cls.parse(_text(Path(path)), Path(path))
+        return cls.parse(toml_text(Path(path)), Path(path))
 
     @classmethod
     def parse(cls, text: str, path: Path) -> "Experiment":
-        table = _table(text, path)
+        table = toml_table(text, path)
         try:
             return _experiment(msgspec.convert(table, _File), text, path)
         except (InputError, msgspec.ValidationError) as error:
@@ -105,31 +102,6 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     planned_users: int = PLANNED_USERS
     cap: float | None = None
     bandit: Bandit | None = None
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {(error.strerror or 'cannot be read').lower()}") from error
-    if len(data) > _LARGEST_FILE:
-        raise InputError(f"{path} is over 4 MB, so it is no experiment's TOML file")
-    return to_utf8(str(path), data, None).decode()
-
-
-def _table(text: str, path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        at = re.search(r"line (\d+)", str(error))
-        line = text.split("\n")[int(at[1]) - 1] if at else ""
-        hint = '; text needs quotes, as in "24h"' if re.search(r"= *[^\s\"'\[{]", line) else ""
-        if re.search("[“”„‘’]", line):
-            hint = '; write plain quotes (")'
-        elif "\\" in line:
-            hint = "; write a path with / or between single quotes"
-        raise InputError(f"{path} is not valid TOML: {error}{hint}") from None
 
 
 def _experiment(file: _File, text: str, path: Path) -> Experiment:

@@ -31,7 +31,7 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
     ("text", "cause"),
     [
         ("", "missing required field `constructs`"),
-        ("title = “Hello”\n" + TWO, "line 1.*use straight quotes"),
+        ("title = “Hello”\n" + TWO, "line 1.*plain quotes"),
         ('titel = "x"\n' + TWO, "unknown key 'titel'"),
         ("scale = 1\n" + TWO, ">= 2 for `scale`"),
         ('scale = ["Agree", "Disagree"]\n' + TWO, "from disagreement up"),

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import zip_longest
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Meta
 
+from b2p.data.reading.toml import toml_table, toml_text
 from b2p.errors import InputError
 from b2p.experiments.survey.paths import (
     BEHAVIOUR,
@@ -21,7 +23,6 @@ from b2p.experiments.survey.paths import (
     spelt_out,
 )
 from b2p.experiments.survey.scale import Scale, text_key
-from b2p.experiments.survey.toml_file import read_toml
 from b2p.experiments.survey.words import Words
 
 MAX_STATEMENTS, MAX_CONSTRUCTS = 60, 15
@@ -79,7 +80,7 @@ class Questionnaire:
     def read(cls, path: str | os.PathLike[str] | None = None) -> "Questionnaire":
         """A TOML file, or else the questionnaire that comes with b2p."""
         path = shipped_file() if path is None else path
-        content = read_toml(path)
+        content = toml_table(toml_text(Path(path)), Path(path))
         try:
             return cls.from_dict(content)
         except InputError as error:
