@@ -41,7 +41,7 @@ def replay(
     from b2p.data.writing import write_table
     from b2p.evaluation.replay.schedules import REFITS
 
-    check_outputs(report, per_user, *log.events, log.items)
+    check_outputs(report, per_user, *log.files)
     (chosen,) = models_named([model] if model else None, settings_of(sets)).values()
     result = b2p.replay(
         log.read(),

@@ -28,7 +28,7 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Run the paper's experiments on a log, and say which of its claims hold."""
-    check_output(report, *log.events, log.items)
+    check_output(report, *log.files)
     settings = settings_of(sets)
     result = b2p.study(
         log.read(), settings=settings, skip=skip or (), kappas=kappa or None, **vars(searching)

@@ -63,7 +63,7 @@ def tune(
     """Search for a model's best settings, on windows before those that evaluate tests."""
     name, fixed = model or b2p.models.DEFAULT, settings_of(sets)
     b2p.models.create(name, fixed)  # A slip is refused before the log is read.
-    check_output(output, *log.events, log.items)
+    check_output(output, *log.files)
     tuning = b2p.tune(
         log.read(), name, fixed=fixed, file=output, metric=metric, group=group, **vars(searching)
     )

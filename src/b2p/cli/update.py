@@ -29,7 +29,7 @@ def update(
 
     if not events and items is None:
         raise InputError("give new events, --items, or both")
-    check_output(output, *events or (), items)
+    check_output(output, *events or (), *items or ())
     with taking_turns(output or model):
         recommender = b2p.load(model)
         recommender.update(events or None, items, **reading.options)

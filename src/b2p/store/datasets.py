@@ -28,7 +28,7 @@ class _Contents(NamedTuple):
 
 def read_with_logs(
     sources: Sequence[str],
-    items: str | None,
+    items: Sequence[str] | None,
     horizon: str | None,
     now: str | None,
     min_rating: float | None,

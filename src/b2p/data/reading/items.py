@@ -106,7 +106,7 @@ def _read_vectors(rows: Rows) -> None:
 
 def _require_named(tables: list[Table], options: ReadOptions) -> None:
     """One of the files must have a column that the user names. A file of tags need not."""
-    for role in ("title", "genres", "description", "tags"):
+    for role in ("title", "genres", "description", "tags", "vector"):
         refusals = []
         for table in tables:
             try:

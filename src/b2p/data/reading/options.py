@@ -14,6 +14,9 @@ class ReadOptions(TypedDict, total=False):
     rating_col: str | None
     title_col: str | None
     genres_col: str | None
+    description_col: str | None
+    tags_col: str | None
+    vector_col: str | None
     sep: str | None
     encoding: str | None
     date_order: str | None
