@@ -57,6 +57,16 @@ def test_lists_match_irspack():
     assert (ours["item_id"].to_numpy() == expected.ravel()).mean() > 0.999  # Near-ties may swap.
 
 
+def test_without_sparse_a_large_catalogue_is_fitted_on_its_leading_items():
+    data = random_data(1, users=200, items=200, events=2000)
+    recommender = b2p.fit(data, EASE(l2=5, memory_gb=4.1 * 64**2 / 1e9, sparse=False))
+    assert "only the leading 64" in recommender.notes[-1]
+    x = matrices(data)[0][:, :64]
+    scores = all_scores(recommender._scorer, data)
+    np.testing.assert_allclose(scores[:, :64], x @ constrained_solve(x, x, 5), atol=1e-4)
+    assert not scores[:, 64:].any()
+
+
 def test_the_containers_limit_is_heeded_before_allocating(monkeypatch, tmp_path):
     (limit := tmp_path / "memory.max").write_text(f"{2 * 4 * 96**2}\n")
     monkeypatch.setattr("b2p.memory._CONTAINER_LIMITS", [limit])

@@ -4,7 +4,7 @@ import pytest
 import b2p
 from b2p.data.splits import ByTime
 from b2p.kernels.arrays import Sparse
-from b2p.kernels.pruning import strongest
+from b2p.kernels.pruning import companions, strongest
 from b2p.metrics.hits import Hits
 from b2p.models import B2P, EASE
 from b2p.models.sparse_ease import LONG
@@ -30,6 +30,16 @@ def test_the_strongest_entries_are_kept(k):
     ranks = np.argsort(np.argsort(-abs(dense), axis=1), axis=1)
     kept = strongest(Sparse.of(csr_array(dense)), k).scipy(80).toarray()
     np.testing.assert_array_equal(kept, dense * (ranks < k))
+
+
+@pytest.mark.parametrize(("light", "counted"), [(1, True), (9, False)])
+def test_a_slight_user_counts_only_where_there_is_little_else(light, counted):
+    from scipy.sparse import csr_array
+
+    x = Sparse.of(csr_array([[1, 1, 0]] * light + [[1, 0, 1]]))
+    weights = np.array([1] * light + [0.01], "f4")
+    row = companions(x.transposed(3), x, weights, 2, 0, 1).scipy(3).toarray()[0]
+    np.testing.assert_allclose(row, [0, light, 0.01 * counted])
 
 
 def test_the_weights_are_those_of_the_formula():

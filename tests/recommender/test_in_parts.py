@@ -86,7 +86,13 @@ def test_the_notes_count_the_same_rows(files, tmp_path):
 
 
 def test_a_long_wide_log_learns_from_the_same_sample_anywhere(files, tmp_path, monkeypatch):
-    for name, value in {"_LONG": 1000, "_SAMPLE": 900, "HEAD": 32}.items():
+    for name, value in {
+        "_LONG": 1000,
+        "_SAMPLE": 900,
+        "HEAD": 32,
+        "_WIDE": 50,
+        "_SPREAD": 50,
+    }.items():
         monkeypatch.setattr(f"b2p.models.auto.reach.{name}", value)
     whole = b2p.fit(b2p.Dataset.read(*files, horizon="1d"))
     fitted = in_parts.fit_in_parts(

@@ -8,6 +8,7 @@ from b2p.kernels.gram import look_ahead
 from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, score_of
 
 _LEAST = np.finfo(np.float32).smallest_subnormal
+_SLIGHT, _NEGLIGIBLE = 0.07, 0.05  # a user's weight; such users' share of an item's weight
 
 
 @kernel
@@ -39,7 +40,8 @@ def companions(xt: Sparse, x: Sparse, weights: Floats, k: int, start: int, stop:
     """The k largest off-diagonal entries in these rows of Xᵀ diag(weights) X, for a binary X.
 
     Unlike `nearest` it never looks up anything about a column, which is what takes the time when
-    rows are thin and the catalogue is larger than the cache.
+    rows are thin and the catalogue is larger than the cache. Users of slight weight have the
+    longest rows, and are skipped where together they make little difference.
     """
     items, keys = len(xt.offsets) - 1, room_for(k)
     sums, touched = np.zeros(items, np.float32), np.empty(items + 1, np.uint32)
@@ -47,11 +49,17 @@ def companions(xt: Sparse, x: Sparse, weights: Floats, k: int, start: int, stop:
     columns = np.empty((stop - start) * k, np.int32)
     values = np.empty((stop - start) * k, np.float32)
     for item in range(start, stop):
-        count = np.uint64(0)
+        count, total, slight = np.uint64(0), 0.0, 0.0
+        for user in xt.columns[xt.offsets[item] : xt.offsets[item + 1]]:
+            total += weights[user]
+            slight += weights[user] * (weights[user] < _SLIGHT)
+        least = _SLIGHT if slight < _NEGLIGIBLE * total and total > 2 else 0.0
         for p in range(xt.offsets[item], xt.offsets[item + 1]):
             look_ahead(xt, x, p)
             user = xt.columns[p]
             weight = weights[user]
+            if weight < least:
+                continue
             for entry in range(np.uint64(x.offsets[user]), np.uint64(x.offsets[user + 1])):
                 touched[count] = column = np.uint32(x.columns[entry])
                 count += np.uint64(sums[column] == 0)

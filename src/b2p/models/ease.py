@@ -46,6 +46,9 @@ class EASE(Model):
         "matrices. A larger catalogue gets a sparse B within the same bound.",
         at_least=1e-6,
     )
+    sparse: bool = setting(
+        True, "With false, a larger catalogue is cut to the leading items that a dense B can hold."
+    )
     exact_items: int = setting(
         8192,
         "How many of the leading items a sparse B solves for exactly. Time grows with its cube.",
@@ -59,7 +62,8 @@ class EASE(Model):
         if self.kappa:
             infusion = Infusion(self.kappa, self.scale)
         infused = infusion.active(data.state)
-        head = leading_items(data, self.memory_gb, self.exact_items, copies=1 + infused)
+        exact = self.exact_items if self.sparse else None
+        head = leading_items(data, self.memory_gb, exact, copies=1 + infused)
         blocks = blocks_of(data)
         if infused:
             b, diagonal = _infused_weights(data, blocks, head, self.l2, infusion)

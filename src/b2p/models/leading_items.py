@@ -31,13 +31,19 @@ class Head(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def leading_items(data: Dataset, budget_gb: float, exact: int, copies: int) -> Head:
-    """A fit holds `copies` dense matrices at once, in at most half of the memory that there is."""
+def leading_items(data: Dataset, budget_gb: float, exact: int | None, copies: int) -> Head:
+    """A fit holds `copies` dense matrices at once, in at most half of the memory that there is.
+
+    With no number of `exact` items, B is never sparse.
+    """
     room = memory_limit() / 2 / copies
     budget, items = min(budget_gb * GB, room), len(data.catalogue)
     used = int(np.flatnonzero(data.state.interactions).max(initial=0)) + 1
     if used <= (fits := _side(budget)):
         return Head(used, min(items, fits**2 // used))
+    if exact is None:
+        note = f"EASE covers only the leading {fits:,} of {used:,} items (memory_gb, sparse)."
+        return Head(fits, fits, notes=(note,))
     size = min(padded(exact), padded(used), _side(room))
     least = _OVERHEAD * items + used  # links
     check_room(f"EASE on {items:,} items", 2 * _WORKING_BYTES * least, "fit on fewer items")

@@ -14,7 +14,8 @@ from b2p.ranking.tables import DenseTable, SparseTable
 HEAD, _L2 = 3072, 300.0
 _LINKS = 24
 _LONG, _SAMPLE = 5_000_000, 2_000_000  # interactions
-_WIDE, _HEAD_SHARE = 2**16, 0.8  # items with events; the head's share of the last step
+# Items with events. The fewer are enough if the head has under this share of the last step.
+_WIDE, _SPREAD, _HEAD_SHARE = 2**16, 2**14, 0.8
 _FEW_STEPS = 4
 _ALPHA = 0.5
 
@@ -26,7 +27,8 @@ class Reach(NamedTuple):
     @classmethod
     def of(cls, state: State) -> "Reach":
         ever, recent = state.popularity(), state.popularity(state.step_start)
-        wide = np.count_nonzero(ever) > _WIDE or recent[:HEAD].sum() < _HEAD_SHARE * recent.sum()
+        used, spread = np.count_nonzero(ever), recent[:HEAD].sum() < _HEAD_SHARE * recent.sum()
+        wide = used > (_SPREAD if spread else _WIDE)
         return cls(_SAMPLE / int(ever.sum()) if ever.sum() > _LONG else 1.0, bool(wide))
 
     def steps(self, most: int) -> int:
