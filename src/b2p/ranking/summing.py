@@ -44,10 +44,11 @@ class Lists(NamedTuple):
     scores: Floats
     sources: Codes  # positions in `names`
     names: tuple[str, ...]
+    first_rank: int = 1
 
 
 def top_k(terms: list[Term], queries: Queries, k: int) -> Lists:
-    state, (repeats, allowed) = queries.state, queries.rules
+    state, (repeats, allowed, _) = queries.state, queries.rules
     size = len(state.catalogue)
     if allowed is None:
         allowed = state.derived("all items", lambda: item_bits(np.ones(size, np.bool_)))
