@@ -78,3 +78,16 @@ def test_many_pairs_from_a_file_keep_their_order(tmp_path):
     expected = pl.concat([fitted.predict(PAIRS)] * 3000)
     assert_frame_equal(fitted.predict(tmp_path / "pairs.csv"), expected)
     assert fitted.predict([]).columns == ["user_id", "item_id", "prediction"]
+
+
+def test_evaluate_reports_the_errors_of_models_that_predict():
+    data = b2p.Dataset.from_frame(EVENTS, horizon="2d")
+    result = b2p.evaluate(data, ["ease", "bias"], windows=1)
+    figures = result.to_dict()["models"]
+    alone = b2p.evaluate(data, "bias", windows=1, metrics="rmse", baseline=None)
+    assert figures["bias"]["rmse"] == alone.to_dict()["models"]["bias"]["rmse"]
+    assert {"mae", "rmse:user", "mae:user"} < figures["bias"].keys()
+    assert "rmse" not in figures["ease"]
+    assert not result.problems
+    assert "RMSE" in result.text
+    assert "RMSE" in result.to_html()

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from b2p.data.ids import Ids
+from b2p.data.ratings import has_ratings
 from b2p.errors import InputError
 from b2p.evaluation.candidates import rows_of
 from b2p.evaluation.window import Window
@@ -39,6 +40,10 @@ class Contender(ABC):
     def scores(self, rows: Indices, items: Sparse) -> Floats:
         """The score of each entry of `items`, which has a row for each of these test users."""
 
+    @property
+    def predicts(self) -> bool:
+        return False
+
     def predictions(self, rows: Indices, items: Sparse) -> Floats:
         raise Unable("it ranks items, and does not predict ratings")
 
@@ -58,6 +63,10 @@ class Fitted(Contender):
     def scores(self, rows: Indices, items: Sparse) -> Floats:
         scores = self.scorer.score(self.window.queries(rows), self._known(items))
         return np.where(scores == 0, NO_EVIDENCE, scores)
+
+    @property
+    def predicts(self) -> bool:
+        return isinstance(self.scorer, Predictor) and has_ratings(self.window.state)
 
     def predictions(self, rows: Indices, items: Sparse) -> Floats:
         if not isinstance(self.scorer, Predictor):

@@ -21,7 +21,7 @@ from b2p.evaluation.contenders import Contender, Fitted, Given
 from b2p.evaluation.diversity import DIVERSITIES, METRICS, checked_diversities, variants
 from b2p.evaluation.entrants import Entrant, Entrants, Named, entrants_of
 from b2p.evaluation.in_parts import ScatteredWindow
-from b2p.evaluation.measures import USUAL, Metric, parse_metrics
+from b2p.evaluation.measures import ERRORS, USUAL, Metric, parse_metrics
 from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.result import WHOLE_CATALOGUE, Evaluation, Setup
 from b2p.evaluation.samples import Sample, pick_samples
@@ -211,6 +211,8 @@ class _Run:
                     varied.take(Trial(Fitted(window, scorer)), METRICS)
         trial = Trial(contender)
         record.take(trial, self.metrics)
+        if tuple(self.metrics) == USUAL and contender.predicts:
+            record.take(trial, parse_metrics(ERRORS))
         record.notes = list(contender.notes)
         if self.details:
             record.trace(trial.sampled_standings(_CURVE_SCORES))

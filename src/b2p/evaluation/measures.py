@@ -19,6 +19,7 @@ from b2p.metrics.roc import Averaging
 from b2p.metrics.values import Values
 
 PAPER = ("map", "ndcg", "mrr", "hr", "coverage", "gini")
+ERRORS = ("rmse", "mae", "rmse:user", "mae:user")  # usual too, for a model that predicts ratings
 USUAL = (
     *PAPER,
     "precision",

@@ -15,7 +15,7 @@ from b2p.evaluation.diversity import Curve, Point
 from b2p.evaluation.entrants import Entrants
 from b2p.evaluation.figures import Comparison, Figures
 from b2p.evaluation.groups import GROUPS, KINDS, STRATA
-from b2p.evaluation.measures import PAPER, USUAL, Metric
+from b2p.evaluation.measures import ERRORS, PAPER, USUAL, Metric
 from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.samples import Sample
 from b2p.evaluation.verdict import Verdict, verdict_of
@@ -245,7 +245,9 @@ class Evaluation(Reportable):
 
     @property
     def text(self) -> str:
-        names, figures = list(PAPER if tuple(self.metrics) == USUAL else self.metrics), self.figures
+        names, figures = list(self.metrics), self.figures
+        if tuple(names[: len(USUAL)]) == USUAL:
+            names = [*PAPER, *(name for name in ERRORS[:2] if name in self.metrics)]
         overall = plain_table(
             ["", *(self.metrics[name].title for name in names)],
             [[label, *(figure(self.value(label, n)) for n in names)] for label in self.labels],

@@ -186,8 +186,30 @@ class Recommender:
 
     def stratum(self, user: Id | None) -> int:
         """How many items the user has shown interest in; 0 for an unknown one."""
+        return self.strata([user])[0]
+
+    def strata(self, users: Sequence[Id | None]) -> list[int]:
+        """`stratum` of each, for about the cost of one."""
         with self._lock:
-            return len(self._query(user).interest.items)
+            queries = queries_of(self._state, users, (), Rules())
+        lengths: list[int] = queries.interest.lengths.tolist()
+        return lengths
+
+    @property
+    def user_ids(self) -> pl.Series:
+        with self._lock:
+            return self._state.users.values
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """How many users and items it knows."""
+        return len(self._state.users), len(self._state.items)
+
+    @property
+    def vector_size(self) -> int:
+        """The length of the items' own vectors; 0 if they have none."""
+        with self._lock:
+            return self._state.catalogue.vector_size
 
     def item(self, item: Id) -> dict[str, Any] | None:
         """What the catalogue says of an item; None for an unknown one."""
@@ -280,7 +302,7 @@ class Recommender:
             )
 
     def __repr__(self) -> str:
-        users, items = len(self._state.users), len(self._state.items)
+        users, items = self.size
         return f"Recommender({self.model.name}, {users:,} users, {items:,} items)"
 
     def _reading(self) -> ReadWriteLock:

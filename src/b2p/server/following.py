@@ -23,16 +23,6 @@ class Follower:
         self.forgotten = 0
         self.last_erasure = 0  # the position of the last that took a user out of this recommender
 
-    @property
-    def size(self) -> tuple[int, int]:
-        """How many users and items the recommender knows."""
-        state = self.recommender._state
-        return len(state.users), len(state.items)
-
-    @property
-    def vector_size(self) -> int:
-        return self.recommender._state.catalogue.vector_size
-
     def catch_up(self, end: int | None = None) -> None:
         for stretch in self._store.read(self.position, end):
             self._apply(stretch)
@@ -54,7 +44,7 @@ class Follower:
     def _apply(self, stretch: Stretch) -> None:
         # An erased user's earlier events are blank, so any that are left come after the erasure.
         if erased := stretch.erased:
-            users = self._store.digests.among(self.recommender._state.users.values, erased)
+            users = self._store.digests.among(self.recommender.user_ids, erased)
             if known := self.recommender.forget(users):
                 self.forgotten += known
                 self.last_erasure = stretch.of(Kind.ERASURE)[-1].position

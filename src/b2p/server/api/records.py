@@ -45,7 +45,7 @@ async def add_events(service: Service, body: Event | Events) -> Accepted:
 @operation("PUT", "/v1/items/{item_id}", "write")
 async def put_item(service: Service, item_id: str, body: ItemChange) -> Committed:
     """Add or change an item. It can be listed at once."""
-    record = item_record(body, item_id, service.model.follower.vector_size)
+    record = item_record(body, item_id, service.recommender.vector_size)
     return Committed((await service.journal.write([record])).end)
 
 
@@ -53,7 +53,7 @@ async def put_item(service: Service, item_id: str, body: ItemChange) -> Committe
 async def put_items(service: Service, body: ItemChanges) -> Committed:
     """Add or change many items, all or none."""
     sizes = (len(change.vector) for change in body if change.vector)
-    size = service.model.follower.vector_size or next(sizes, 0)
+    size = service.recommender.vector_size or next(sizes, 0)
     records = each(lambda change: item_record(change, change.item_id, size), body)
     return Committed((await service.journal.write(records)).end)
 

@@ -50,7 +50,7 @@ async def status(service: Service) -> Status:
         ModelStatus(
             recommender.model.name,
             model.path.name,
-            *model.follower.size,
+            *model.follower.recommender.size,
             age_seconds=now - model.edition.written / 1e9,
             position=model.follower.position,
             refitting=service.upkeep.refitting,
