@@ -16,6 +16,7 @@ Doubles = NDArray[np.float64]
 Codes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Records = NDArray[np.void]
+Address = int | np.int64
 
 CACHE_LINE = 64
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from b2p.kernels.arrays import Floats, Longs, Mask, Records, Sparse
+from b2p.kernels.arrays import Address, Floats, Longs, Mask, Records, Sparse
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, floats_at, highest, indices_at, load, lowest
 from b2p.kernels.vectors import TILE, dot, panel_products
@@ -204,7 +204,7 @@ def tiles_for(picks: Records, spans: Longs) -> Floats:
 
 
 @inlined
-def block_at(pick: Any, block: int, more: int, tiles: int) -> int:
+def block_at(pick: Any, block: int | np.int64, more: int, tiles: Address) -> int:
     """The address of a block of a gathered pick's row. So many `more` queries follow this one.
 
     A factor table's block is computed for the next few queries too, since they are likely to need
@@ -212,7 +212,7 @@ def block_at(pick: Any, block: int, more: int, tiles: int) -> int:
     """
     address = pick["values"] + 4 * LANES * block
     if pick["factors"]:
-        tile, factors = tiles + 4 * _TILE_FLOATS * block, np.int64(pick["factors"])
+        tile, factors = tiles + 4 * _TILE_FLOATS * block, int(np.int64(pick["factors"]))
         owner = indices_at(tile + 4 * TILE * LANES)
         if owner[0] != pick["term"] or np.uint64(owner[1] - more) >= TILE:
             panel = pick["values"] + 4 * LANES * factors * block
@@ -223,7 +223,7 @@ def block_at(pick: Any, block: int, more: int, tiles: int) -> int:
 
 
 @inlined
-def part(pick: Any, item: int, more: int, tiles: int) -> np.float32:
+def part(pick: Any, item: int, more: int, tiles: Address) -> np.float32:
     """What one gathered pick adds to an item's score."""
     block, lane = np.uint32(item) // np.uint32(LANES), np.uint32(item) % np.uint32(LANES)
     if block >= pick["size"]:

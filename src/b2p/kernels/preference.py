@@ -45,7 +45,8 @@ def preferring(
         for k in range(width):
             trial[k] = downhill[k] = 0
             ease[k] = one / (rho + np.float32(n / 4) * moments[0, k])
-        least, length, fall, enough = np.inf, one, np.float32(0), np.float32(0)
+        least: float | np.float32 = np.inf
+        length, fall, enough = one, np.float32(0), np.float32(0)
         for step in range(_STEPS if n else 0):
             for k in range(width):
                 spread[k] = moments[0, k] * trial[k] + moments[1, k]

@@ -8,7 +8,7 @@ catalogue, groups of 32 blocks are bounded in the same way first.
 
 import numpy as np
 
-from b2p.kernels.arrays import Codes, Floats, Indices, Longs, Mask, Records
+from b2p.kernels.arrays import Address, Codes, Floats, Indices, Longs, Mask, Records
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
 from b2p.kernels.picks import WIDE, block_at, gather, groups_at, part, release, tiles_for, workspace
@@ -35,7 +35,7 @@ def _select(
     keys: Longs,
     spill: Floats,
     more: int,
-    tiles: int,
+    tiles: Address,
 ) -> None:
     blocks = 0
     for p in range(count):
@@ -76,7 +76,7 @@ def _select(
 
 
 @inlined
-def _largest_term(own: Records, count: int, item: int, more: int, tiles: int) -> int:
+def _largest_term(own: Records, count: int, item: int, more: int, tiles: Address) -> int:
     term = own[0]["term"]
     if term != own[count - 1]["term"]:
         largest, total = np.float32(-np.inf), np.float32(0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from b2p.kernels.arrays import CACHE_LINE, Floats, Sparse
+from b2p.kernels.arrays import CACHE_LINE, Address, Floats, Sparse
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import (
     LANES,
@@ -22,7 +22,7 @@ _AHEAD = 8
 
 
 @inlined
-def dot(left: int, right: int, blocks: int) -> np.float32:
+def dot(left: Address, right: Address, blocks: int) -> np.float32:
     total = repeated(0.0)
     for b in range(blocks):
         total = fuse(total, load(left, b), load(right, b))
@@ -30,7 +30,9 @@ def dot(left: int, right: int, blocks: int) -> np.float32:
 
 
 @inlined
-def blend(target: int, keep: np.float32, weight: np.float32, other: int, blocks: int) -> None:
+def blend(
+    target: Address, keep: np.float32, weight: np.float32, other: Address, blocks: int
+) -> None:
     """target ← keep · target + weight · other"""
     for b in range(blocks):
         store(target, b, fuse_scaled(scaled(keep, load(target, b)), weight, load(other, b)))
@@ -45,7 +47,7 @@ def fetch(address: int, blocks: int) -> None:
 
 
 @inlined
-def panel_products(vector: int, more: int, factors: int, panel: int, out: int) -> None:
+def panel_products(vector: int, more: int, factors: int, panel: int, out: Address) -> None:
     """TILE consecutive vectors times a panel of factors × LANES, as consecutive blocks at `out`.
 
     Only so many `more` vectors follow the first. Past them, the last is simply done again.

@@ -143,7 +143,7 @@ class _Genres(NamedTuple):
             positions = {str(name): at for at, name in enumerate(names.listed)}
             return cls(positions, matrix, matrix.transposed(len(names)))
 
-        return catalogue.derived(cls, index)
+        return catalogue.derived("own genres", index)
 
 
 def _with_genre(catalogue: Catalogue, names: Iterable[object]) -> Mask:
