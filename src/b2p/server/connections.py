@@ -60,7 +60,7 @@ class BoundedProtocol(HttpToolsProtocol):
         _unread.pop(self, None)
         super().resume_writing()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         # Fed in parts, so that the count is of the head alone, and not of a body that came with it.
         while self._head is not None and self._head + len(data) > limits.HEAD_BYTES:
             if not (room := limits.HEAD_BYTES - self._head):
@@ -88,7 +88,7 @@ class BoundedProtocol(HttpToolsProtocol):
         self._head = 0
         super().on_message_complete()
 
-    def _feed(self, data: bytes) -> None:
+    def _feed(self, data: bytes | memoryview) -> None:
         if self._head is not None:
             self._head += len(data)
         super().data_received(data)
