@@ -13,7 +13,7 @@ from b2p.server import limits
 from b2p.server.experiments.arms import arms_of
 from b2p.server.experiments.learning import Learner
 from b2p.server.experiments.recorder import Choice, Recorder, Ticket
-from b2p.server.experiments.rota import Rota
+from b2p.server.gathering import Gatherer
 from b2p.server.messages import Listing
 from b2p.server.served import ServedModel
 from b2p.store.store import Store
@@ -33,7 +33,7 @@ class Trial:
         self.recording = Recording.begin(store, experiment, own.recommender.present())
         self.recorder = Recorder(self.recording, own)
         self._learner = experiment.bandit and Learner(self.recording, experiment.bandit, arms, own)
-        self._rota = Rota()
+        self._gatherer = Gatherer()
         shares = {name: repr(variant.share) for name, variant in experiment.variants.items()}
         self._choices = {arm.name: Choice(arm, shares[arm.name]) for arm in arms}
 
@@ -62,7 +62,7 @@ class Trial:
     async def listing(self, request: Request, ticket: Ticket, record: bool) -> Listing:
         arm = ticket[1].arm
         try:
-            entries = await self._rota.ask(arm, request)
+            entries = await self._gatherer.ask(arm.model.recommender, arm.amended(request))
         except BaseException:
             if ticket[2] and record and self._learner:
                 self._learner.release(ticket[0])
