@@ -83,9 +83,11 @@ def test_bad_input_on_an_executor_is_one_line(spark, tmp_path):
 def test_a_job_that_fails_leaves_no_lists(spark, whole, tmp_path):
     b2p.fit(whole, "popularity").save(tmp_path / "model.b2p")
     fitted = on_spark.load(tmp_path / "model.b2p")
-    lists = fitted.recommend()
-    fitted.recommend = lambda *_, **__: lists.where("assert_true(user_id != 'u7') is null")
-    with pytest.raises(Exception, match="u7"):
+    blank, lists = fitted._lists(None, 20, False, False, {})
+
+    lists.rdd = lists.rdd.mapPartitionsWithIndex(lambda at, parts: 1 / 0 if at else parts)
+    fitted._lists = lambda *_: (blank, lists)
+    with pytest.raises(Exception, match="ZeroDivisionError"):
         fitted.write_lists(tmp_path / "lists")
     assert [path.name for path in tmp_path.iterdir()] == ["model.b2p"]
 

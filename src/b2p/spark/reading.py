@@ -1,13 +1,11 @@
 """From a Spark DataFrame, or from files that the executors can see, to a dataset in parts."""
 
 import os
-import pickle
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from typing import Any, Unpack
 
-import polars as pl
 import pyarrow as pa  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -92,28 +90,28 @@ def _from_frame(frame: DataFrame, options: ReadOptions) -> OnSpark[Iterator[Even
     header = frame_table(frame.limit(0).toArrow())
     columns = dict.fromkeys(event_columns(header, options).values())
     chosen = frame.select(*("`{}`".format(name.replace("`", "``")) for name in columns))
-    packed = chosen.mapInArrow(partial(_packed, options, chunks.CHUNK_ROWS), "chunk binary").rdd
+    size = chunks.CHUNK_ROWS
+
+    # It runs in a Python worker of its own, and is defined here so that it imports no b2p there.
+    def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        waiting = iter(batches)
+        for first in waiting:
+            sink, rows = pa.BufferOutputStream(), 0
+            with pa.ipc.new_stream(sink, first.schema) as stream:
+                for batch in chain([first], waiting):
+                    stream.write_batch(batch)
+                    if (rows := rows + batch.num_rows) >= size:
+                        break
+            yield pa.record_batch({"chunk": [sink.getvalue().to_pybytes()]})
+
+    packed = chosen.mapInArrow(pack, "chunk binary").rdd
     if not packed.getNumPartitions():
         raise InputError("the frame has no events")
-    return OnSpark(packed.mapPartitions(lambda rows: [(pickle.loads(row[0]) for row in rows)]))
+    return OnSpark(packed.mapPartitions(lambda rows: [(_chunk(row[0], options) for row in rows)]))
 
 
-def _packed(
-    options: ReadOptions, size: int, batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    for table in _gathered(batches, size):
-        chunk = chunk_of(frame_table(pl.DataFrame(table)), options)
-        # A row's number within a batch would lead nobody to it.
-        notes = tuple(replace(note, reason=note.reason.split(" (")[0]) for note in chunk.notes)
-        yield pa.record_batch({"chunk": [pickle.dumps(replace(chunk, notes=notes))]})
-
-
-def _gathered(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
-    waiting, rows = [], 0
-    for batch in batches:
-        waiting.append(batch)
-        if (rows := rows + batch.num_rows) >= size:
-            yield pa.Table.from_batches(waiting)
-            waiting, rows = [], 0
-    if rows:
-        yield pa.Table.from_batches(waiting)
+def _chunk(packed: bytes, options: ReadOptions) -> Events:
+    chunk = chunk_of(frame_table(pa.ipc.open_stream(pa.py_buffer(packed)).read_all()), options)
+    # A row's number within a batch would lead nobody to it.
+    notes = tuple(replace(note, reason=note.reason.split(" (")[0]) for note in chunk.notes)
+    return replace(chunk, notes=notes)

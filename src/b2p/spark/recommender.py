@@ -4,7 +4,8 @@ import io
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack, cast
@@ -21,7 +22,7 @@ from b2p.data.scattered.chunks import Files
 from b2p.data.scattered.dataset import ScatteredDataset
 from b2p.data.scattered.state import Overview, ScatteredState, Users
 from b2p.data.state import State
-from b2p.data.writing import Target, table_format, write_table
+from b2p.data.writing import Target, check_writable, table_format, write_table
 from b2p.errors import InputError
 from b2p.recommender import Recommender, in_parts, model_file
 from b2p.recommender.model_file import Fitted
@@ -68,7 +69,7 @@ class SparkRecommender:
         """
         blank, lists = self._lists(users, k, titles, reasons, rules)
         schema = blank.cast({"source": pl.String}).to_arrow().schema
-        rows = lists.rdd.flatMap(lambda blobs: ((blob,) for blob in blobs))
+        rows = lists.rdd.flatMap(lambda frames: ((_packed(frame),) for frame in frames))
         packed = SparkSession(rows.context).createDataFrame(rows, "lists binary")
 
         def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -91,7 +92,7 @@ class SparkRecommender:
         """The lists as Polars frames on the driver, part by part. There is at least one."""
         blank, lists = self._lists(users, k, titles, reasons, rules)
         yield blank
-        yield from map(pl.read_ipc_stream, lists.stream(iter))
+        yield from map(pl.read_ipc_stream, lists.stream(partial(map, _packed)))
 
     def write_lists(
         self,
@@ -108,20 +109,24 @@ class SparkRecommender:
         The executors write a folder themselves. It gets its name only when it is whole, or at
         a URL its _SUCCESS file.
         """
-        if not is_folder(path):
+        if isinstance(path, str) and is_url(path):
+            lists = self.recommend(users, k, titles=titles, reasons=reasons, **rules)
+            with refusals():
+                lists.write.parquet(path)
+        elif Path(path).suffix:
             table_format(path)
-            return write_table(self.stream(users, k, titles=titles, reasons=reasons, **rules), path)
-        lists = self.recommend(users, k, titles=titles, reasons=reasons, **rules)
-        with refusals():
-            return lists.write.parquet(str(path)) if is_url(path) else _write_folder(lists, path)
+            write_table(self.stream(users, k, titles=titles, reasons=reasons, **rules), path)
+        else:
+            with _new_folder(path) as folder:
+                _write_parts(self._lists(users, k, titles, reasons, rules)[1], folder)
 
     def __repr__(self) -> str:
         return f"SparkRecommender({self.model.name}, {self._held.count:,} partitions)"
 
     def _lists(
         self, users: SomeUsers, k: int, titles: bool, reasons: bool, rules: RuleOptions
-    ) -> tuple[pl.DataFrame, OnSpark[Iterator[bytes]]]:
-        """A frame with no rows, and each part's frames as Arrow streams."""
+    ) -> tuple[pl.DataFrame, OnSpark[Iterator[pl.DataFrame]]]:
+        """A frame with no rows, and each part's frames."""
         state, model, count = self._state, self.model, self._held.count
         prepared = in_parts.ranking_in_parts(
             [self._fitted.scorer], state, bool(rules.get("repeats"))
@@ -140,7 +145,7 @@ class SparkRecommender:
         ids = None if users is None else asked_users(state.overview.state(nobody), _ids(users))[0]
         blank = next(frames(nobody, None))
         if ids is None:
-            return blank, self._held.map(lambda part: map(_packed, frames(part, None)))
+            return blank, self._held.map(lambda part: frames(part, None))
         asked = self._held.shared(ids)
         known = self._held.total(lambda part: _holds(part, asked()), np.logical_or)
         # Users whom no part knows are dealt out among them all.
@@ -151,7 +156,7 @@ class SparkRecommender:
 
         kind = pl.Schema({"user_id": ids.dtype})
         return blank.cast(kind), OnSpark(self._held.rdd.mapPartitionsWithIndex(some)).map(
-            lambda pair: (_packed(frame.cast(kind)) for frame in frames(*pair))
+            lambda pair: (frame.cast(kind) for frame in frames(*pair))
         )
 
 
@@ -181,10 +186,6 @@ def load(path: Target, partitions: int | None = None) -> SparkRecommender:
     )
     overview = Overview(whole.catalogue, whole.clock, whole.min_rating)
     return SparkRecommender(fitted._replace(state=ScatteredState(overview, held)))
-
-
-def is_folder(path: Target) -> bool:
-    return is_url(path) or not Path(path).suffix
 
 
 @lru_cache(maxsize=1)
@@ -221,17 +222,33 @@ def _packed(frame: pl.DataFrame) -> bytes:
     return stream.getvalue()
 
 
-def _write_folder(lists: DataFrame, target: Target) -> None:
+def _write_parts(lists: OnSpark[Iterator[pl.DataFrame]], folder: Path) -> None:
+    """Straight from Python, which is several times as quick as by way of the JVM."""
+
+    def write(at: int, parts: Iterable[Iterator[pl.DataFrame]]) -> list[str]:
+        (frames,), name = parts, f"part-{at:05}.parquet"
+        if not folder.is_dir():
+            raise InputError(f"an executor does not see {folder.parent}, where the lists are to go")
+        write_table((frame.cast({"source": pl.String}) for frame in frames), folder / name)
+        return [name]
+
+    with refusals():
+        written = lists.rdd.mapPartitionsWithIndex(write).collect()
+    for file in folder.iterdir():
+        if file.name not in written:  # what a lost executor had begun
+            file.unlink()
+
+
+@contextmanager
+def _new_folder(target: Target) -> Iterator[Path]:
+    """A folder that gets the name `target` only if the block finishes."""
     path = Path(target).expanduser().resolve()
     if path.exists():
         raise InputError(f"{target} is there already; a folder of lists is never written over")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {target}: there is no folder {path.parent}")
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    draft = check_writable(path).with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    draft.mkdir()
     try:
-        lists.write.parquet(f"file://{draft}")
-        for checksums in draft.glob(".*.crc"):  # Hadoop's own, which other readers trip over
-            checksums.unlink()
+        yield draft
         draft.rename(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
