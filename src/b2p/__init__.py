@@ -9,7 +9,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from b2p import models
+    from b2p import experiments, models
     from b2p.data.dataset import Dataset
     from b2p.data.simulator import simulate
     from b2p.errors import InputError
@@ -28,6 +28,7 @@ __all__ = [
     "Request",
     "RuleSet",
     "evaluate",
+    "experiments",
     "fit",
     "load",
     "models",

@@ -13,7 +13,7 @@ from b2p.experiments.bandits import choose
 from b2p.experiments.recorded.recording import Recording
 from b2p.experiments.recorded.rounds import Learnt, next_round
 from b2p.server.experiments.arms import Arm
-from b2p.server.experiments.recorder import Choice, history_lengths
+from b2p.server.experiments.recorder import Choice
 from b2p.server.served import ServedModel
 from b2p.store.experiments import Runs
 from b2p.store.exposures import Exposures
@@ -44,9 +44,7 @@ class Learner:
         key = self._key(user)
         if known := self._stored.get(key) or self._own.get(key):
             return known, False
-        (length,) = (
-            history_lengths(self._model.recommender, [user]) if self._bandit.by_stratum else [0]
-        )
+        (length,) = self._model.recommender.strata([user]) if self._bandit.by_stratum else [0]
         chances = self._chances[bisect_right(strata.SHORTEST, length) - 1]
         choice = self._choice(arm := choose(chances, place), chances[arm])
         if enrol:

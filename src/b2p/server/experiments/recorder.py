@@ -2,13 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from b2p.experiments.recorded.recording import Recording
-from b2p.recommender import Entry, Recommender
+from b2p.recommender import Entry
 from b2p.server.experiments.arms import Arm
 from b2p.server.served import ServedModel
 from b2p.store.exposure_lines import line_of
@@ -89,22 +86,10 @@ class Recorder:
         follower = self._model.follower
         if not self._waiting:
             self._after = follower.position
-        lengths = history_lengths(follower.recommender, [ticket[0] for ticket, _ in turn])
+        lengths = follower.recommender.strata([ticket[0] for ticket, _ in turn])
         for (ticket, entries), length in zip(turn, lengths, strict=True):
             user, (arm, chance), enrols, time = ticket
             line = line_of(time, user, arm.number, length, chance, [e.item_id for e in entries])
             self._waiting.append((time, user, arm.number, enrols, line))
             self._size += len(line)
         self._to_write.set()
-
-
-def history_lengths(recommender: Recommender, users: Sequence[str]) -> list[int]:
-    """`recommender.stratum` of each, for about the cost of one."""
-    with recommender._lock:
-        state = recommender._state
-        rows = [*map(state.users.position, users)]
-        if max(rows) < 0:
-            return [0] * len(rows)
-        offsets = state.histories_of(np.array(rows, np.int32)).liked(state.min_rating).offsets
-    lengths: list[int] = (offsets[1:] - offsets[:-1]).tolist()
-    return lengths
