@@ -1,5 +1,6 @@
 """A log in parts gives what the same log gives whole."""
 
+import signal
 from functools import partial
 
 import numpy as np
@@ -167,9 +168,9 @@ def test_the_command_goes_to_disk_by_itself_and_leaves_only_the_model(tmp_path, 
 def test_an_interrupted_fit_leaves_nothing(files, tmp_path, monkeypatch):
     def interrupted(state):
         yield 0, np.zeros(1, np.int64)
-        raise KeyboardInterrupt
+        signal.raise_signal(signal.SIGTERM)
 
     monkeypatch.setattr("b2p.recommender.model_file._pieces", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        in_parts.fit_on_disk(files[0], tmp_path / "model.b2p", "popularity")
+    with pytest.raises(SystemExit):
+        run(["fit", str(files[0][0]), "--model=popularity", "--on-disk", "-o", f"{tmp_path}/m.b2p"])
     assert not list(tmp_path.iterdir())

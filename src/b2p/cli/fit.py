@@ -1,7 +1,11 @@
 """b2p fit"""
 
 import logging
-from contextlib import nullcontext
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -59,7 +63,8 @@ def fit(
             on_spark.fit(data, chosen).save(output)
             size = data.size
     elif _by_parts(log, on_disk):
-        size = fit_on_disk(log.events, output, chosen, **log.arguments)
+        with _unwinding_if_stopped():
+            size = fit_on_disk(log.events, output, chosen, **log.arguments)
     else:
         whole, marks = log.read_marked()
         recommender, size = b2p.fit(whole, chosen), whole.size
@@ -68,6 +73,19 @@ def fit(
         with taking_turns(output) if output.exists() else nullcontext():
             recommender.save(output)
     logging.getLogger("b2p").info("Fitted %s on %s; wrote %s.", chosen.name, size, output)
+
+
+@contextmanager
+def _unwinding_if_stopped() -> Iterator[None]:
+    """A scheduler's SIGTERM would otherwise leave the log's parts on disk."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _by_parts(log: Log, asked: bool | None) -> bool:
