@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from b2p.evaluation.tuning import tune
     from b2p.metrics.scoring import score_lists
     from b2p.recommender import Recommender, Request, RuleSet, fit, load
+    from b2p.recommender.in_parts import fit_on_disk
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "evaluate",
     "experiments",
     "fit",
+    "fit_on_disk",
     "load",
     "models",
     "replay",
@@ -48,6 +50,7 @@ _HOMES = {
     "RuleSet": "recommender",
     "evaluate": "evaluation",
     "fit": "recommender",
+    "fit_on_disk": "recommender.in_parts",
     "load": "recommender",
     "replay": "evaluation.replay",
     "score_lists": "metrics.scoring",
