@@ -68,9 +68,14 @@ def _check_most(holder: object, most: dict[str, int], at: str) -> None:
             raise invalid(at + name, f"may hold at most {limit:,}")
 
 
+def is_storable(text: str) -> bool:
+    """Whether the log takes this id."""
+    return 0 < len(text) <= limits.ID_LENGTH and not _CONTROL(text)
+
+
 def stored_id(value: object, field: str) -> str:
     text = id_text(value)
-    if not 0 < len(text) <= limits.ID_LENGTH or _CONTROL(text):
+    if not is_storable(text):
         raise invalid(field, f"must be 1 to {limits.ID_LENGTH} characters, with no control codes")
     return text
 

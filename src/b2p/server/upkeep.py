@@ -3,13 +3,12 @@
 import asyncio
 import gc
 import logging
-import os
-import sys
 import time
 from contextlib import suppress
 
 from b2p.errors import InputError
 from b2p.server.board import Board
+from b2p.server.processes import run_module
 from b2p.server.refit import REFITTED
 from b2p.server.served import ServedModel
 from b2p.server.settings import Settings
@@ -79,19 +78,10 @@ class Upkeep:
         self._attempted = time.time()
 
     async def _refit_fault(self) -> str | None:
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "b2p.server.refit", self._model.path.absolute()),
-            env={**os.environ, "B2P_DB": self._settings.db},
-            stdin=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.PIPE,
-        )
-        try:
-            _, said = await process.communicate()
-        finally:
-            if process.returncode is None:
-                process.kill()
-        lines = said.decode(errors="replace").splitlines() or [f"status {process.returncode}"]
-        return lines[-1] if process.returncode else None
+        path, db = self._model.path.absolute(), self._settings.db
+        status, said = await run_module("b2p.server.refit", path, db, "stderr")
+        lines = said.decode(errors="replace").splitlines() or [f"status {status}"]
+        return lines[-1] if status else None
 
 
 def settle() -> None:

@@ -1,8 +1,6 @@
 """The operations on experiments, and their part of a user's export."""
 
 import asyncio
-import os
-import sys
 import time
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -17,6 +15,7 @@ from b2p.experiments.recorded.rounds import Learnt
 from b2p.server import limits
 from b2p.server.limits import Refusal
 from b2p.server.operations import operation
+from b2p.server.processes import run_module
 from b2p.server.service import Service
 from b2p.store.experiments import Runs
 
@@ -76,18 +75,9 @@ async def analyze_experiment(service: Service, name: str) -> dict[str, Any]:
     async with _analysing:
         if service.trial:
             await service.trial.recorder.write()
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "b2p.server.experiments.analysis", name),
-            env={**os.environ, "B2P_DB": service.settings.db},
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-        )
-        try:
-            said, _ = await process.communicate()
-        finally:
-            if process.returncode is None:
-                process.kill()
-    if process.returncode:
+        module = "b2p.server.experiments.analysis"
+        status, said = await run_module(module, name, service.settings.db, "stdout")
+    if status:
         raise Refusal(503, "the analysis failed; the server's log says how")
     found: dict[str, Any] | str = msgspec.json.decode(said)
     if isinstance(found, str):

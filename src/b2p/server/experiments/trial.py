@@ -9,7 +9,7 @@ from b2p.data.ids import id_text
 from b2p.experiments import Experiment
 from b2p.experiments.recorded.recording import Recording
 from b2p.recommender import Request
-from b2p.server import limits
+from b2p.server.checking import is_storable
 from b2p.server.experiments.arms import arms_of
 from b2p.server.experiments.learning import Learner
 from b2p.server.experiments.recorder import Choice, Recorder, Ticket
@@ -51,7 +51,7 @@ class Trial:
             return None
         text = id_text(user)
         # The log takes no event of such an id, and could not erase it.
-        if not 0 < len(text) <= limits.ID_LENGTH or not (text.isprintable() or _storable(text)):
+        if not is_storable(text):
             return None
         if (place := self.experiment.draw.place(text)) is None:
             return None
@@ -70,7 +70,3 @@ class Trial:
         if record:
             self.recorder.note(ticket, entries)
         return Listing(entries, arm.name)
-
-
-def _storable(text: str) -> bool:
-    return min(text) >= " " and "\x7f" not in text
