@@ -1,6 +1,5 @@
 """Fit on a log that is larger than memory, and rank its users part by part."""
 
-import logging
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +20,6 @@ from b2p.data.scattered.dataset import ScatteredDataset
 from b2p.data.scattered.folder import OnDisk
 from b2p.data.scattered.reading import scatter
 from b2p.data.scattered.state import Elsewhere, Partial, ScatteredState, Users
-from b2p.data.summary import remarks
 from b2p.data.writing import Target, check_writable, taking_turns
 from b2p.errors import InputError
 from b2p.kernels.arrays import Indices
@@ -29,13 +27,12 @@ from b2p.memory import memory_limit
 from b2p.ranking.queries import Queries, Rules
 from b2p.ranking.scorer import Scorer
 from b2p.recommender import model_file
+from b2p.recommender.fitting import fitted_by, model_of
 from b2p.recommender.model_file import Fitted
 
 PART_EVENTS = 2**22
 _MOST_IN_MEMORY = 2**25  # events. Past here parts are about as quick, and far smaller.
 _LEAST_BYTES = 10**9  # a part, a sample to learn from, and the interpreter
-
-_log = logging.getLogger("b2p")
 
 
 def outgrows_memory(events: Files, **options: Unpack[ReadOptions]) -> bool:
@@ -81,20 +78,8 @@ def fit_on_disk(
         return data.size
 
 
-def model_of(model: models.Model | str | None) -> models.Model:
-    if isinstance(model, type):
-        raise InputError(f"pass {model.__name__}(), with the parentheses")
-    return model if isinstance(model, models.Model) else models.create(model or models.DEFAULT)
-
-
 def fit_in_parts(data: ScatteredDataset, model: models.Model) -> Fitted:
-    read = remarks(data.state, data.notes, data.chose_horizon)
-    for note in read:
-        _log.info(note)
-    scorer = scorer_of(data, model)
-    for note in scorer.notes:
-        _log.info(note)
-    return Fitted(model, scorer, data.state, read)
+    return fitted_by(partial(scorer_of, data, model), data, model)
 
 
 def scorer_of(data: Dataset, model: models.Model) -> Scorer:

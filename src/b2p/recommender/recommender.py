@@ -1,7 +1,6 @@
 """A fitted model with the users and items that it serves."""
 
 import copy
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Unpack
@@ -14,15 +13,15 @@ from b2p.data.ids import Id
 from b2p.data.pacing import Pace
 from b2p.data.reading import ReadOptions
 from b2p.data.state import State
-from b2p.data.summary import Summary, remarks
-from b2p.data.trends import trending_by_stratum
+from b2p.data.summary import Summary
 from b2p.data.updates import Batch, Incoming, present
 from b2p.data.writing import Target, write_table
 from b2p.errors import InputError
 from b2p.ranking.arrangement import ranked
 from b2p.ranking.batches import in_batches
-from b2p.ranking.queries import Queries, Rules
+from b2p.ranking.queries import Rules
 from b2p.recommender import model_file
+from b2p.recommender.fitting import fitted_by, model_of, said
 from b2p.recommender.frames import Columns, history_frame, item_record
 from b2p.recommender.locking import ReadWriteLock
 from b2p.recommender.model_file import Fitted
@@ -38,6 +37,7 @@ from b2p.recommender.requests import (
     queries_of,
 )
 from b2p.recommender.rules import RuleOptions, RuleSet
+from b2p.recommender.trends import trending_by_stratum
 
 _SLAB_ROWS = 2**21  # rows of output held at once while streaming
 
@@ -182,7 +182,8 @@ class Recommender:
     def history(self, user: Id) -> pl.DataFrame:
         """A frame of `item_id, title, timestamp, rating`: the user's items, the latest first."""
         with self._lock:
-            return history_frame(self._query(user).seen, self._state.catalogue)
+            seen = queries_of(self._state, [user], (), Rules()).seen
+            return history_frame(seen, self._state.catalogue)
 
     def stratum(self, user: Id | None) -> int:
         """How many items the user has shown interest in; 0 for an unknown one."""
@@ -239,7 +240,7 @@ class Recommender:
         batch = Batch.read(events, items, **options)
         with self._writing() as state:
             notes = batch.apply(state)
-        return _said(notes)
+        return said(notes)
 
     def forget(self, users: SomeIds) -> int:
         """Erase these users' ids and histories, and give how many of them were known.
@@ -319,9 +320,6 @@ class Recommender:
                 self._state, self._shared = self._state.copy(), False
             yield self._state
 
-    def _query(self, user: Id | None) -> Queries:
-        return queries_of(self._state, [user], [None], Rules())
-
     def _list_for_history(
         self, user: SomeIds | None, history: SomeIds, k: int, columns: Columns, rules: Conditions
     ) -> pl.DataFrame:
@@ -338,14 +336,8 @@ def fit(data: Dataset, model: models.Model | str | None = None) -> Recommender:
     """Train a model, given as a configuration or by name; by default, `models.DEFAULT`."""
     if not isinstance(data, Dataset):
         raise InputError("fit takes a Dataset: make one with b2p.Dataset.read or .from_frame")
-    if isinstance(model, type):
-        raise InputError(f"pass {model.__name__}(), with the parentheses")
-    if not isinstance(model, models.Model):
-        model = models.create(model or models.DEFAULT)
-    read = _said(remarks(data.state, data.notes, data.chose_horizon))
-    scorer = model.fit(data)
-    _said(scorer.notes)
-    return Recommender(Fitted(model, scorer, data.state, read))
+    chosen = model_of(model)
+    return Recommender(fitted_by(lambda: chosen.fit(data), data, chosen))
 
 
 def load(path: Target, *, mapped: bool = False) -> Recommender:
@@ -355,9 +347,3 @@ def load(path: Target, *, mapped: bool = False) -> Recommender:
     renaming another over it, as `save` does, but must not be written in place, as `cp` does.
     """
     return Recommender(model_file.load(path, mapped))
-
-
-def _said(notes: tuple[str, ...]) -> tuple[str, ...]:
-    for note in notes:
-        logging.getLogger("b2p").info(note)
-    return notes

@@ -25,6 +25,7 @@ from b2p.data.state import State
 from b2p.data.writing import Target, check_writable, table_format, write_table
 from b2p.errors import InputError
 from b2p.recommender import Recommender, in_parts, model_file
+from b2p.recommender.fitting import model_of
 from b2p.recommender.model_file import Fitted
 from b2p.recommender.naming import SomeIds, asked_users
 from b2p.recommender.rules import RuleOptions
@@ -166,7 +167,7 @@ def fit(
     **reading: Any,
 ) -> SparkRecommender:
     """Train a model on what `read` takes, with its keyword arguments, or on what it gave."""
-    chosen = in_parts.model_of(model)
+    chosen = model_of(model)
     if isinstance(events, ScatteredDataset) and reading:
         raise InputError(f"the log is already read, so {next(iter(reading))} comes too late")
     data = events if isinstance(events, ScatteredDataset) else read(events, **reading)

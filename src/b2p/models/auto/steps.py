@@ -100,9 +100,7 @@ class Step:
         users, chosen, weights = self._chosen(random)
         if not len(users):
             return None
-        asking = Queries.of(
-            queries.state, queries.users[users], queries.seen.take(users), queries.rules
-        )
+        asking = queries.take(users)
         rivals, offsets = _rivals(asking, chosen, random)
         count = len(FEATURES) if queries.rules.repeats else ITEM.stop + len(PERSONAL)
         features = np.empty((*rivals.shape, count), np.float32)

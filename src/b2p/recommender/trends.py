@@ -1,20 +1,19 @@
 """What each stratum chose in the last step."""
 
-import numpy as np
 import polars as pl
 
 from b2p.data import strata
 from b2p.data.state import State
+from b2p.models.stratum_popularity import LastStep
 
 
 def trending_by_stratum(state: State, k: int) -> pl.DataFrame:
     """stratum, rank, item_id, title, users. Strata go by history length when the step began."""
 
     def count() -> pl.DataFrame:
-        everyone, start = state.interest, state.step_start
-        x = everyone.take(np.flatnonzero(everyone.marked(everyone.last >= start)).astype(np.int32))
-        groups = strata.group_of(x.marked(x.first < start)).repeat(x.lengths)
-        pairs = pl.DataFrame({"group": groups, "item": x.items}).filter(x.last >= start)
+        x, lengths, rows = LastStep.of(state.interest, state.step_start)
+        groups = strata.group_of(lengths)[rows].repeat(x.lengths)
+        pairs = pl.DataFrame({"group": groups, "item": x.items})
         counts = pairs.group_by("group", "item").agg(users=pl.len())
         places = pl.Series(state.ties[1]).gather(counts["item"])
         return counts.sort("group", "users", pl.lit(places), descending=[False, True, False])
