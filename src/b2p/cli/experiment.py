@@ -9,7 +9,16 @@ import typer
 from typer import Argument, Option
 
 import b2p
-from b2p.cli.options import AsJson, EventFiles, Report, expanded
+from b2p.cli.options import (
+    AsJson,
+    DateOrder,
+    Encoding,
+    EventFiles,
+    Report,
+    Separator,
+    Sheet,
+    expanded,
+)
 from b2p.cli.output import check_output, present
 
 if TYPE_CHECKING:
@@ -50,10 +59,10 @@ class Layout:
     user_col: Annotated[str | None, _column("User ids.")] = None
     item_col: Annotated[str | None, _column("Item ids, in an event log.")] = None
     time_col: Annotated[str | None, _column("Times: of first exposure, or of events.")] = None
-    sep: Annotated[str | None, Option(metavar="TEXT", help="What separates columns.")] = None
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252.")] = None
-    date_order: Annotated[str | None, Option(metavar="dmy|mdy", help="For 01/02/2024.")] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
+    sep: Separator = None
+    encoding: Encoding = None
+    date_order: DateOrder = None
+    sheet: Sheet = None
 
     @property
     def options(self) -> "ReadOptions":

@@ -46,6 +46,10 @@ Spark = Annotated[
     ),
 ]
 K = Annotated[int, Option("-k", metavar="N", help="Items in a list.")]
+Separator = Annotated[str | None, Option(metavar="TEXT", help="What separates columns.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Such as cp1252.")]
+DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="For 01/02/2024.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")]
 Repeats = Annotated[bool, Option("--repeats", help="Also list items that the user already has.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with charts.")]
@@ -72,10 +76,10 @@ class Reading:
     description_col: Annotated[str | None, _column("descriptions")] = None
     tags_col: Annotated[str | None, _column("tags")] = None
     vector_col: Annotated[str | None, _column("items' vectors")] = None
-    sep: Annotated[str | None, Option(metavar="TEXT", help="What separates columns.")] = None
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252.")] = None
-    date_order: Annotated[str | None, Option(metavar="dmy|mdy", help="For 01/02/2024.")] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None
+    sep: Separator = None
+    encoding: Encoding = None
+    date_order: DateOrder = None
+    sheet: Sheet = None
 
     @property
     def options(self) -> "ReadOptions":

@@ -11,7 +11,17 @@ import typer
 from typer import Argument, Option
 
 from b2p.cli.evaluate import check_outputs
-from b2p.cli.options import AsJson, Database, ModelFile, Reading, Report, expanded
+from b2p.cli.options import (
+    AsJson,
+    Database,
+    Encoding,
+    ModelFile,
+    Reading,
+    Report,
+    Separator,
+    Sheet,
+    expanded,
+)
 from b2p.cli.output import Output, present
 from b2p.errors import InputError, check_whole
 
@@ -182,9 +192,9 @@ def analyze(
     user_col: Annotated[
         str | None, Option(metavar="NAME", help="The column of participants' ids.")
     ] = None,
-    sep: Annotated[str | None, Option(metavar="TEXT", help="What separates columns.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1252.")] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    sep: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
 ) -> None:
     """Give reliability, factors, construct scores and the paths from condition to behaviour."""
     from b2p.data.writing import write_table

@@ -7,7 +7,7 @@ import polars as pl
 
 from b2p.data.reading import ReadOptions, Source
 from b2p.data.reading.cells import as_text, parse_numbers, refuse_any
-from b2p.data.reading.columns import find_columns
+from b2p.data.reading.columns import columns_found, find_columns
 from b2p.data.reading.rows import Rows
 from b2p.data.reading.sources import open_tables
 from b2p.data.reading.spellings import name_key
@@ -51,7 +51,9 @@ def column_named(table: Table, name: str) -> str | None:
 
 def required(table: Table, name: str, option: str) -> str:
     if (column := column_named(table, name)) is None:
-        raise InputError(f"{table.name} has no column {name!r} for {option}; {_found(table)}")
+        raise InputError(
+            f"{table.name} has no column {name!r} for {option}; {columns_found(table)}"
+        )
     return column
 
 
@@ -76,7 +78,8 @@ def role_columns(
     for role in needed:
         if role not in found:
             raise InputError(
-                f"{table.name} has no {role} column; {_found(table)}; name one with --{role}-col"
+                f"{table.name} has no {role} column; {columns_found(table)}; "
+                f"name one with --{role}-col"
             )
     return found
 
@@ -153,10 +156,3 @@ def parse_labels(column: pl.Series) -> pl.Series:
     if not first:
         return pl.Series([None] * len(column), dtype=kind)
     return column.replace_strict(distinct, pl.Series(labels, dtype=kind), return_dtype=kind)
-
-
-def _found(table: Table) -> str:
-    if table.first_rows is not None:
-        return f"it has no header, and {len(table.columns)} column(s) numbered from 1"
-    names = ", ".join(repr(column[:40]) for column in table.columns[:20])
-    return f"the columns found are {names}{', …' * (len(table.columns) > 20)}"

@@ -24,7 +24,7 @@ def find_columns(
             found[role] = column
         elif role in strict:
             raise InputError(
-                f"{table.name} has no column {given!r} for --{role}-col; {_has(table)}"
+                f"{table.name} has no column {given!r} for --{role}-col; {columns_found(table)}"
             )
     for role in roles:
         spelt = (by_key[key] for key in SPELLINGS[role] if key in by_key)
@@ -58,12 +58,12 @@ def require(table: Table, found: dict[str, str], *roles: str) -> None:
             fix = f"name one with --{role}-col"
             if len(table.columns) == 1 and table.unit == "line":
                 fix += ", or the separator with --sep"
-            raise InputError(f"{table.name} has no {role} column; {_has(table)}; {fix}")
+            raise InputError(f"{table.name} has no {role} column; {columns_found(table)}; {fix}")
     if len({found[role] for role in roles}) < len(roles):
         raise InputError(f"{table.name}: the {' and the '.join(roles)} need different columns")
 
 
-def _has(table: Table) -> str:
+def columns_found(table: Table) -> str:
     if table.first_rows is not None:
         return f"it has no header, and {len(table.columns)} column(s) numbered from 1"
     names = ", ".join(repr(column[:40]) for column in table.columns[:20]) or "none"
