@@ -1,6 +1,7 @@
 """Lengths of time and instants as people write them. Inside, both are microseconds."""
 
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 from b2p.errors import InputError
@@ -55,6 +56,11 @@ def format_duration(length: float) -> str:
         if length >= size and (length % size == 0 or length >= 2 * size):
             return f"{length / size:.{0 if length >= 100 * size else 1}f}".removesuffix(".0") + name
     return f"{length / SECOND:.3g}s"
+
+
+def wall_clock() -> int:
+    """The present instant by this machine's clock, which need not be a log's "now"."""
+    return time.time_ns() // 1000
 
 
 def to_datetime(instant: int) -> datetime:

@@ -1,6 +1,5 @@
 """Business rules as callers state them, by id and name, and as the ranking path takes them."""
 
-import time
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple, TypedDict
 
@@ -10,7 +9,7 @@ from msgspec import Meta
 
 from b2p.data.catalogue import Catalogue
 from b2p.data.dataset import Instant
-from b2p.data.durations import YEAR
+from b2p.data.durations import YEAR, wall_clock
 from b2p.data.histories import Histories
 from b2p.data.ids import Id, Ids, id_text
 from b2p.data.state import State
@@ -167,5 +166,5 @@ def _available(state: State, at: int | None) -> Mask | None:
 
     if (edges := state.catalogue.derived("windows", windows)) is None:
         return None
-    moment = time.time_ns() // 1000 if at is None else at
+    moment = wall_clock() if at is None else at
     return (edges[0] <= moment) & (moment < edges[1])

@@ -1,7 +1,6 @@
 """From what a client sent to requests and records, or to a refusal that names the field."""
 
 import re
-import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from b2p.data.durations import DAY, SECOND, format_instant, from_datetime, to_datetime
+from b2p.data.durations import DAY, SECOND, format_instant, from_datetime, to_datetime, wall_clock
 from b2p.data.ids import id_text
 from b2p.recommender import Request, RuleSet
 from b2p.server import limits
@@ -111,7 +110,7 @@ def each(check: Callable[[T], U], batch: Sequence[T]) -> list[U]:
 
 def latest_allowed(present: int) -> int:
     """`present` is the model's. It counts only where the whole log lies in the future."""
-    wall = time.time_ns() // 1000
+    wall = wall_clock()
     return (present if present > wall + DAY else wall) + limits.FUTURE_SECONDS * SECOND
 
 
