@@ -31,7 +31,7 @@ from b2p.cli import (
 )
 from b2p.cli.options import expanded
 from b2p.errors import InputError
-from b2p.text import printable
+from b2p.text import Notes
 
 app = typer.Typer(
     add_completion=False,
@@ -72,14 +72,9 @@ def root(
         raise typer.Exit
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr)
-
-
 def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit status."""
-    log, notes = logging.getLogger("b2p"), _Notes()
+    log, notes = logging.getLogger("b2p"), Notes()
     log.addHandler(notes)
     log.setLevel(logging.INFO)
     try:
