@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 
 from b2p.data.durations import DAY, HOUR
-from b2p.experiments.attribution import EARLIER, SEPARATOR, _ordered, attribute
+from b2p.experiments.attribution import EARLIER, _ordered, attribute
+from b2p.store.exposure_lines import SEPARATOR
 
 WINDOW = 30 * HOUR
 VARIANTS = pl.Enum(["a", "b"])

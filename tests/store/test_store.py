@@ -126,7 +126,7 @@ def test_erased_ids_are_in_no_data_file_of_postgres(own_cluster):
     with database(own_cluster.url) as url, open_store(url) as store:
 
         def files():
-            with store._connected() as connection:
+            with store.connected() as connection:
                 connection.exec_driver_sql("ANALYZE b2p_log; CHECKPOINT")
                 path = connection.scalar(sa.text("SELECT pg_relation_filepath('b2p_log')"))
             return (own_cluster.data / path).parent.iterdir()

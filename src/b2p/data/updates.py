@@ -2,7 +2,6 @@
 
 import math
 import os
-import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Unpack, cast
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple, Unpack, cast
 import numpy as np
 import polars as pl
 
-from b2p.data.durations import DAY, YEAR, format_duration, format_instant, from_datetime
+from b2p.data.durations import DAY, YEAR, format_duration, format_instant, from_datetime, wall_clock
 from b2p.data.events import EventArrays
 from b2p.data.ids import Id, Ids, id_text, without_missing
 from b2p.data.reading import Note, ReadOptions, Source, read_events
@@ -93,7 +92,7 @@ class Batch(NamedTuple):
 
 def present(state: State) -> int:
     """When an event with no time happens."""
-    wall = time.time_ns() // 1000
+    wall = wall_clock()
     return wall if not state.timed or 0 < wall - state.now < _LIVE else state.now
 
 
@@ -101,7 +100,7 @@ def _times(given: Longs, state: State) -> tuple[Longs, tuple[str, ...]]:
     """When the events count as having happened, judged so that batching cannot matter."""
     if not state.timed:  # The model knows nothing of time, and one date would outweigh all.
         return np.full(len(given), state.latest), ()
-    wall, missing = time.time_ns() // 1000, given == UNDATED
+    wall, missing = wall_clock(), given == UNDATED
     # A day allows for local times read as UTC. A log that is itself in the future has no calendar.
     limit = wall + DAY if state.now <= wall + DAY else state.now + YEAR
     strays = ~missing & ((given > limit) | (given < min(state.start - 10 * YEAR, 11 * YEAR)))

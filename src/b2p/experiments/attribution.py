@@ -9,12 +9,12 @@ import polars as pl
 from b2p.data.durations import DAY
 from b2p.errors import InputError
 from b2p.kernels.arrays import Indices, Longs, Mask
+from b2p.store.exposure_lines import SEPARATOR
 
 CONVERSIONS = ("clicked", "converted")
 COUNTS = ("returned", "clicks", "events", "lists")
 RATIOS = {"click_through": ("clicks", "lists"), "rating": ("rating_sum", "ratings")}
 EARLIER = 14 * DAY  # Events of this long before assignment serve to reduce variance.
-SEPARATOR = "\x1f"  # around each item, where a list is text
 
 _NEXT_EVENTS = 100  # A list answers for no more, which keeps a robot's cost linear.
 _NEVER = 2**62

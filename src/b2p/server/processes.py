@@ -27,3 +27,10 @@ async def run_module(
         if process.returncode is None:
             process.kill()
     return await process.wait(), out if heard == "stdout" else errors
+
+
+def step_aside() -> str:
+    """For the module that is run: lower its priority, and give the log's location."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    return os.environ["B2P_DB"]

@@ -1,6 +1,5 @@
 """Refit a model on all that it and the log know. The server runs this as a process of its own."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -10,12 +9,12 @@ from b2p.data.writing import taking_turns
 from b2p.errors import InputError
 from b2p.server import editions
 from b2p.server.following import Follower
+from b2p.server.processes import step_aside
 from b2p.server.served import ServedModel
 from b2p.store import open_store
 from b2p.store.store import Store
 
 REFITTED = "refitted"  # the mark that holds the log's position at the last refit
-_NICE = 10
 
 
 def refit(path: Path, store: Store) -> None:
@@ -30,14 +29,12 @@ def refit(path: Path, store: Store) -> None:
 
 
 def main() -> None:
-    """The model is the argument. The log is in B2P_DB, where `ps` does not show its password."""
-    if hasattr(os, "nice"):
-        os.nice(_NICE)
+    """The model is the argument."""
     path = Path(sys.argv[1])
     try:
         with (
             FileLock(editions.hidden_beside(path, "refit"), timeout=0),
-            open_store(os.environ["B2P_DB"], create=False) as store,
+            open_store(step_aside(), create=False) as store,
         ):
             refit(path, store)
     except Timeout:

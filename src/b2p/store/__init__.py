@@ -3,6 +3,6 @@
 Importing this package loads no database library, so that `b2p fit` can ask what a source is.
 """
 
-from b2p.store.locations import beside, is_log, open_store, without_password
+from b2p.store.locations import beside, is_log, lone_log, open_store, without_password
 
-__all__ = ["beside", "is_log", "open_store", "without_password"]
+__all__ = ["beside", "is_log", "lone_log", "open_store", "without_password"]

@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 
+from b2p.store.columns import POSITION, never_sample
+
 _metadata = sa.MetaData()
 
 experiments = sa.Table(
@@ -31,12 +33,8 @@ tallies = sa.Table(
 exposures = sa.Table(
     "b2p_exposures",
     _metadata,
-    sa.Column(
-        "position",  # the characters of all rows up to this one, so a range has a bounded size
-        sa.BigInteger().with_variant(sa.Integer, "sqlite"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    # The characters of all rows up to this one, so that a range has a bounded size.
+    sa.Column("position", POSITION, primary_key=True, autoincrement=False),
     sa.Column("experiment", sa.Integer, nullable=False),
     sa.Column("bucket", sa.SmallInteger, nullable=False),
     sa.Column("enrols", sa.SmallInteger, nullable=False),  # 1 for a bandit's choices
@@ -48,5 +46,4 @@ exposures = sa.Table(
 
 def create_experiments(connection: sa.Connection) -> None:
     _metadata.create_all(connection)
-    if connection.dialect.name == "postgresql":  # The planner's samples would keep copies of ids.
-        connection.exec_driver_sql(f"ALTER TABLE {exposures.name} ALTER lines SET STATISTICS 0")
+    never_sample(connection, exposures, "lines")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import sqlalchemy as sa
 
 from b2p.store.experiment_tables import experiments, tallies
-from b2p.store.exposures import LOCK
 
 if TYPE_CHECKING:
     from b2p.store.store import Store
@@ -34,14 +33,13 @@ class Runs:
 
     def all(self) -> list[Run]:
         """The last to be served comes first."""
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             rows = connection.execute(experiments.select().order_by(experiments.c.served.desc()))
             return [Run(*row) for row in rows]
 
     def register(self, new: Run, variants: int, revised: Callable[[Run], Run]) -> Run:
         """Add `new` under the next id, or store what `revised` makes of one with its name."""
-        with self._store._connected() as connection:
-            connection.execute(LOCK)
+        with self._store.locked() as connection:
             named = experiments.c.name == new.name
             if row := connection.execute(experiments.select().where(named)).first():
                 run = revised(Run(*row))
@@ -56,16 +54,16 @@ class Runs:
     def lists(self, run: Run) -> list[int]:
         """How many each variant has shown."""
         query = sa.select(tallies.c.lists).where(tallies.c.experiment == run.id)
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             return list(connection.scalars(query.order_by(tallies.c.variant)))
 
     def state(self, run: Run) -> str:
         query = sa.select(experiments.c.state).where(experiments.c.id == run.id)
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             return connection.scalar(query) or ""
 
     def advance(self, run: Run, old: str, new: str) -> None:
         """Replace the state, unless another replica has done so first."""
         unmoved = experiments.c.id == run.id, experiments.c.state == old
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             connection.execute(experiments.update().where(*unmoved).values(state=new))

@@ -34,7 +34,7 @@ def line_of(
         listed = SEPARATOR.join(items)
         if "\t" in listed or "\n" in listed or "\0" in listed:  # No event can name such an item.
             listed = re.sub("[\t\n\0]", " ", listed)
-    return f"{time}\t{user}\t{variant}\t{history}\t{probability}\t\x1f{listed}\x1f\n"
+    return f"{time}\t{user}\t{variant}\t{history}\t{probability}\t{SEPARATOR}{listed}{SEPARATOR}\n"
 
 
 def bucket_of(user: str) -> int:

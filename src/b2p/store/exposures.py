@@ -1,6 +1,5 @@
 """Who was shown which list of which variant, beside the log of what they did."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import polars as pl
 import sqlalchemy as sa
 
+from b2p.data.durations import wall_clock
 from b2p.store.experiment_tables import experiments, exposures, tallies
 from b2p.store.exposure_lines import bucket_of, frame_of, without
 from b2p.store.records import Kind
@@ -23,8 +23,8 @@ _CHARACTERS, _POSITIONS = 2**22, 2**16
 _PIECES = 8  # in a frame
 _FEW_USERS = 8  # in a bucket, whom the database looks for itself
 
-LOCK = head.update().values(position=head.c.position)  # as every writer and erasure takes it
 _END = sa.select(sa.func.coalesce(sa.func.max(exposures.c.position), 0))
+_ENDS = _END.add_columns(sa.select(head.c.position).scalar_subquery())
 _COUNT = (
     tallies.update()
     .where(tallies.c.experiment == sa.bindparam("of"), tallies.c.variant == sa.bindparam("at"))
@@ -60,47 +60,34 @@ class Exposures:
 
     def append(self, experiment: int, shown: Sequence[Exposure], after: int) -> None:
         """Commit them, but for those of users who were erased since the log's position `after`."""
-        with self._store._connected() as connection:
-            connection.execute(LOCK)
-            if erased := {key: at for key, at in connection.execute(_ERASURES, {"after": after})}:  # noqa: C416
+        with self._store.locked() as connection:
+            if erased := dict(connection.execute(_ERASURES, {"after": after}).all()):
                 key = self._store.digests.user
                 shown = [one for one in shown if one[0] > erased.get(key(one[1]), 0)]
             groups: dict[tuple[int, bool], list[str]] = {}
             for _, user, _, enrols, line in shown:
                 groups.setdefault((bucket_of(user), enrols), []).append(line)
             position, rows = connection.execute(_END).scalar_one(), []
-            written = time.time_ns() // 1000
+            written = wall_clock()
             for (bucket, enrols), lines in groups.items():
                 position += len(text := "".join(lines))
-                rows.append(
-                    dict(
-                        zip(
-                            exposures.c.keys(),
-                            (position, experiment, bucket, int(enrols), written, text),
-                            strict=True,
-                        )
-                    )
-                )
+                row = position, experiment, bucket, int(enrols), written, text
+                rows.append(dict(zip(exposures.c.keys(), row, strict=True)))
             if rows:
                 connection.execute(exposures.insert(), rows)
                 counts = Counter(one[2] for one in shown).items()
-                connection.execute(
-                    _COUNT, [{"of": experiment, "at": v, "more": n} for v, n in counts]
-                )
+                more = [{"of": experiment, "at": variant, "more": n} for variant, n in counts]
+                connection.execute(_COUNT, more)
 
     def end(self) -> Place:
-        with self._store._connected() as connection:
-            return Place(
-                *connection.execute(
-                    _END.add_columns(sa.select(head.c.position).scalar_subquery())
-                ).one()
-            )
+        with self._store.connected() as connection:
+            return Place(*connection.execute(_ENDS).one())
 
     def place_at(self, moment: int, floor: Place = Place()) -> Place:  # noqa: B008
         """All that was written after this moment comes after this place."""
         end, found = self.end(), []
         clocks = (exposures.c.position, exposures.c.written), (log.c.position, log.c.received)
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             for (position, clock), low, high in zip(clocks, floor, end, strict=True):
                 later = sa.select(position).where(position > low, position <= high, clock > moment)
                 found.append((connection.scalar(later.order_by(position).limit(1)) or high + 1) - 1)
@@ -128,13 +115,13 @@ class Exposures:
 
     def erased(self, after: int) -> list[int]:
         """The keys of the users who were erased after this position of the log."""
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             return list(connection.scalars(_ERASURES, {"after": after}))
 
     def of_user(self, user: str) -> pl.DataFrame:
         """With `experiment`, an id, and in order of time."""
         found = [frame_of("").with_columns(experiment=pl.lit(0))]
-        with self._store._connected() as connection:
+        with self._store.connected() as connection:
             texts: dict[int, list[str]] = {}
             for _, experiment, lines in _rows_with(connection, bucket_of(user), [user]):
                 texts.setdefault(experiment, []).append(lines)
@@ -153,7 +140,7 @@ class Exposures:
     ) -> Iterator[pl.DataFrame]:
         def piece(low: int) -> pl.DataFrame | None:
             between = position > low, position <= min(low + steps.step, steps.stop)
-            with self._store._connected() as connection:
+            with self._store.connected() as connection:
                 text = connection.scalar(query.where(*between))
             return parse(text) if text else None
 

@@ -1,10 +1,11 @@
 """Where a log is: a path or `sqlite:///` URL, or a `postgresql://` URL."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from b2p.errors import needs_extra
+from b2p.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from b2p.store.store import Store
@@ -37,6 +38,15 @@ def is_log(source: str) -> bool:
             return file.read(len(_SQLITE)) == _SQLITE
     except (OSError, RuntimeError, ValueError):
         return False
+
+
+def lone_log(source: object) -> str | None:
+    """The database that an analysis is given as its source; None for files and frames."""
+    parts = source if isinstance(source, list | tuple) else [source]
+    names = [os.fspath(part) for part in parts if isinstance(part, str | os.PathLike)]
+    if (log := next(filter(is_log, names), None)) and len(parts) > 1:
+        raise InputError("a server's log is analysed by itself, with no other source")
+    return log
 
 
 def without_password(location: str) -> str:

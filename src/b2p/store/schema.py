@@ -6,6 +6,7 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from b2p.errors import InputError
+from b2p.store.columns import POSITION, never_sample
 from b2p.store.experiment_tables import create_experiments
 from b2p.store.survey_table import create_surveys
 
@@ -32,12 +33,7 @@ log = sa.Table(
     sa.Column("rating", sa.Double),
     sa.Column("event_id", sa.Text),
     sa.Column("detail", sa.Text),
-    sa.Column(
-        "position",
-        sa.BigInteger().with_variant(sa.Integer, "sqlite"),  # which makes it the rowid
-        primary_key=True,
-        autoincrement=False,
-    ),
+    sa.Column("position", POSITION, primary_key=True, autoincrement=False),
     sa.Column("received", sa.BigInteger, nullable=False),
     sa.Column("user_key", sa.BigInteger),
     sa.Column("event_key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql")),
@@ -55,11 +51,7 @@ log = sa.Table(
 def _create_log(connection: sa.Connection) -> None:
     _metadata.create_all(connection, [head, log])
     connection.execute(head.insert().values(version=0, identity=secrets.token_hex(16), position=0))
-    if connection.dialect.name == "postgresql":  # The planner's samples would keep copies of ids.
-        for column in (log.c.user_id, log.c.event_id):
-            connection.exec_driver_sql(
-                f"ALTER TABLE {log.name} ALTER {column.name} SET STATISTICS 0"
-            )
+    never_sample(connection, log, "user_id", "event_id")
 
 
 # Step n takes a database from version n to n + 1. Add to the end, and never change a step.

@@ -1,6 +1,5 @@
 """One log that many processes append to and follow. Positions commit in order."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
@@ -9,6 +8,7 @@ from typing import Self
 import msgspec
 import sqlalchemy as sa
 
+from b2p.data.durations import wall_clock
 from b2p.errors import InputError
 from b2p.store import schema
 from b2p.store.databases import database_at
@@ -32,6 +32,7 @@ _RESERVE = (
     .returning(head.c.position)
 )
 _HEAD = sa.select(head.c.position)
+_LOCK = head.update().values(position=head.c.position)
 
 
 class StoreError(OSError):
@@ -54,10 +55,10 @@ class Store:
             self.close()
             raise InputError(str(error)) from error
         self.digests = Digests(self.identity)
-        self.surveys = Surveys(self._connected, self.digests)
+        self.surveys = Surveys(self)
 
     def _prepare(self, create: bool) -> str:
-        with self._connected() as connection:
+        with self.connected() as connection:
             version = schema.version_of(connection, self.name)
             if not version and not create:
                 raise InputError(f"{self.name} is a database, but holds no log of `b2p serve`")
@@ -69,7 +70,7 @@ class Store:
 
     def head(self) -> int:
         """The last position that is committed. No earlier one is still to come."""
-        with self._connected() as connection:
+        with self.connected() as connection:
             position: int = connection.execute(_HEAD).scalar_one()
         return position
 
@@ -78,7 +79,7 @@ class Store:
 
         They go after `floor`, so that a model which is ahead of a restored backup misses none.
         """
-        with self._connected() as connection:
+        with self.connected() as connection:
             return self._append(connection, records, floor)
 
     def read(self, start: int, end: int | None = None) -> Iterator[Stretch]:
@@ -86,14 +87,14 @@ class Store:
         end = self.head() if end is None else end
         while start < end:
             stop = min(start + _STRETCH, end)
-            with self._connected() as connection:
+            with self.connected() as connection:
                 stretch = self._stretch(connection, start, stop)
             yield stretch
             start = stop
 
     def events_of(self, user: str) -> list[Record]:
         query = self._rows.where(log.c.user_key == self.digests.user(user), log.c.user_id == user)
-        with self._connected() as connection:
+        with self.connected() as connection:
             return _ordered(connection.scalar(query))
 
     def erase(self, users: Sequence[str], floor: int = 0) -> int:
@@ -105,7 +106,7 @@ class Store:
         blank = dict.fromkeys(("user_id", "item_id", "time", "rating", "event_id", "user_key"))
         blanking = log.update().values(kind=Kind.BLANK, received=0, **blank)
         theirs = log.c.user_key == sa.bindparam("key"), log.c.kind == Kind.EVENT
-        with self._connected() as connection:
+        with self.connected() as connection:
             # This comes first, because it keeps out any writer of their events.
             stretch = self._append(
                 connection, [Record(Kind.ERASURE, user_key=k) for k in keys], floor
@@ -117,8 +118,27 @@ class Store:
 
     def scrub(self) -> None:
         """Take what erasures have blanked out of the database's files."""
-        with self._connected() as connection:
+        with self.connected() as connection:
             self._database.scrub(connection)
+
+    @contextmanager
+    def connected(self) -> Iterator[sa.Connection]:
+        """A transaction, which is committed if the block finishes."""
+        try:
+            with self._database.engine.connect() as connection:
+                yield connection
+                connection.commit()
+        except (sa.exc.SQLAlchemyError, TimeoutError) as error:
+            # Only the driver's first line: the rest may quote users' data.
+            reason = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise StoreError(f"cannot use the log at {self.name}: {reason}") from None
+
+    @contextmanager
+    def locked(self) -> Iterator[sa.Connection]:
+        """`connected`, in turn with writers and erasures: nothing is added for someone erased."""
+        with self.connected() as connection:
+            connection.execute(_LOCK)
+            yield connection
 
     def close(self) -> None:
         self._database.engine.dispose()
@@ -130,7 +150,7 @@ class Store:
         self.close()
 
     def _append(self, connection: sa.Connection, records: Sequence[Record], floor: int) -> Stretch:
-        received, digests = time.time_ns() // 1000, self.digests
+        received, digests = wall_clock(), self.digests
         for record in records:
             record.received = received
             if record.user_id is not None:
@@ -153,18 +173,6 @@ class Store:
     def _stretch(self, connection: sa.Connection, start: int, end: int) -> Stretch:
         rows = connection.scalar(self._between, {"start": start, "end": end})
         return Stretch(start, end, _ordered(rows))
-
-    @contextmanager
-    def _connected(self) -> Iterator[sa.Connection]:
-        """A transaction, which is committed if the block finishes."""
-        try:
-            with self._database.engine.connect() as connection:
-                yield connection
-                connection.commit()
-        except (sa.exc.SQLAlchemyError, TimeoutError) as error:
-            # Only the driver's first line: the rest may quote users' data.
-            reason = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise StoreError(f"cannot use the log at {self.name}: {reason}") from None
 
 
 def _ordered(rows: str | None) -> list[Record]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from b2p.store.columns import POSITION, never_sample
+
 # As in the log, rows are only appended or shrunk and only digests are indexed, so that an erasure
 # leaves no stale copy.
 surveys = sa.Table(
     "b2p_surveys",
     sa.MetaData(),
-    sa.Column("position", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("position", POSITION, primary_key=True),
     sa.Column("kind", sa.Text),  # null once erased
     sa.Column("survey", sa.Text),
     sa.Column("user_id", sa.Text),
@@ -25,11 +27,7 @@ surveys = sa.Table(
 
 def create_surveys(connection: sa.Connection) -> None:
     surveys.create(connection)
-    if connection.dialect.name == "postgresql":  # The planner's samples would keep copies.
-        for column in (surveys.c.user_id, surveys.c.detail):
-            connection.exec_driver_sql(
-                f"ALTER TABLE {surveys.name} ALTER {column.name} SET STATISTICS 0"
-            )
+    never_sample(connection, surveys, "user_id", "detail")
 
 
 def blank_surveys(connection: sa.Connection, user_keys: Sequence[int]) -> None:

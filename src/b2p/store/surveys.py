@@ -1,19 +1,21 @@
 """What a server keeps of its user studies. Times are in microseconds."""
 
 import secrets
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Sequence
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
 
+from b2p.data.durations import wall_clock
 from b2p.errors import InputError
-from b2p.store.records import Digests, Kind
-from b2p.store.schema import head, log
+from b2p.store.records import Kind
+from b2p.store.schema import log
 from b2p.store.survey_table import surveys
+
+if TYPE_CHECKING:
+    from b2p.store.store import Store
 
 MOST_SUBMISSIONS = 20  # by one participant, so that a link cannot fill the disk
 
@@ -51,15 +53,13 @@ class Visitor(NamedTuple):
 class Surveys:
     """An invitation is a random token, of which only a digest is kept."""
 
-    def __init__(
-        self, connected: Callable[[], AbstractContextManager[sa.Connection]], digests: Digests
-    ) -> None:
-        self._connected, self._digests = connected, digests
+    def __init__(self, store: "Store") -> None:
+        self._store = store
 
     def define(self, survey: str, definition: str, agrees: Callable[[str], bool]) -> bool:
         """Keep a questionnaire, unless it disagrees with an earlier one that has answers."""
         own = _row.survey == survey
-        with self._writing() as connection:
+        with self._store.locked() as connection:
             latest = sa.select(_row.detail).where(own, _row.kind == "definition")
             earlier = connection.scalar(latest.order_by(_row.position.desc()).limit(1))
             answered = connection.scalar(sa.select(sa.exists().where(own, _row.kind == "answers")))
@@ -74,28 +74,26 @@ class Surveys:
         """Each questionnaire that has answers. The one that was answered last is last."""
         defined = sa.select(_row.survey, _row.detail).where(_row.kind == "definition")
         answered = sa.select(_row.survey).where(_row.kind == "answers").group_by(_row.survey)
-        with self._connected() as connection:
+        with self._store.connected() as connection:
             names = connection.scalars(answered.order_by(sa.func.max(_row.position))).all()
-            found = {
-                r.survey: r.detail for r in connection.execute(defined.order_by(_row.position))
-            }
+            found = dict(connection.execute(defined.order_by(_row.position)).all())
         return {name: found[name] for name in names}
 
     def invite(self, users: Sequence[str], lasting: int) -> list[str]:
         """A token for each user."""
-        with self._writing() as connection:
-            return self._invite(connection, users, _now() + lasting)
+        with self._store.locked() as connection:
+            return self._invite(connection, users, wall_clock() + lasting)
 
     def share(self, places: int, lasting: int) -> str:
         """One token, by which this many guests can take part."""
         token = _token()
-        row = {"kind": "invitation", "time": _now() + lasting, "token_key": _key(token)}
-        with self._writing() as connection:
+        row = {"kind": "invitation", "time": wall_clock() + lasting, "token_key": _key(token)}
+        with self._store.locked() as connection:
             connection.execute(surveys.insert(), row | {"places": places})
         return token
 
     def visitor(self, token: str, survey: str) -> Visitor:
-        with self._connected() as connection:
+        with self._store.connected() as connection:
             user = _invitation(connection, token).user_id
             return Visitor(user, user and self._one(connection, survey, user))
 
@@ -103,7 +101,7 @@ class Surveys:
         self, token: str, survey: str, user: str, showing: Showing
     ) -> tuple[str, Participation]:
         """The participant's own token, and their first list: this one, unless another tab won."""
-        with self._writing() as connection:
+        with self._store.locked() as connection:
             invitation = _invitation(connection, token)
             if invitation.user_id is None:
                 taking = surveys.update().values(places=_row.places - 1)
@@ -115,7 +113,7 @@ class Surveys:
         return token, Participation(survey, user, showing, [])
 
     def answer(self, token: str, survey: str, answers: dict[str, int]) -> None:
-        with self._writing() as connection:
+        with self._store.locked() as connection:
             user = _invitation(connection, token).user_id
             if not (user and (own := self._one(connection, survey, user))):
                 raise InputError("no list has been shown for this invitation; load the page again")
@@ -126,11 +124,11 @@ class Surveys:
             self._add(connection, "answers", survey, user, answers)
 
     def of_user(self, user: str) -> list[Participation]:
-        with self._connected() as connection:
+        with self._store.connected() as connection:
             return _participations(connection, *self._theirs(user))
 
     def answered(self, survey: str) -> list[Participation]:
-        with self._connected() as connection:
+        with self._store.connected() as connection:
             found = _participations(connection, _row.survey == survey)
         return [one for one in found if one.submissions]
 
@@ -149,16 +147,9 @@ class Surveys:
             first, first.c.user_key == log.c.user_key
         )
         later = log.c.received >= first.c.time, log.c.received < first.c.time + window
-        with self._connected() as connection:
+        with self._store.connected() as connection:
             rows = connection.execute(query.where(log.c.kind == Kind.EVENT, *later))
             return [(row.user_id, row.item_id) for row in rows]
-
-    @contextmanager
-    def _writing(self) -> Iterator[sa.Connection]:
-        """Under the lock that erasures take, so that nothing is added for someone just erased."""
-        with self._connected() as connection:
-            connection.execute(head.update().values(position=head.c.position))
-            yield connection
 
     def _invite(self, connection: sa.Connection, users: Sequence[str], until: int) -> list[str]:
         tokens = [_token() for _ in users]
@@ -174,7 +165,7 @@ class Surveys:
         self, connection: sa.Connection, kind: str, survey: str, user: str, detail: object
     ) -> None:
         text = msgspec.json.encode(detail).decode()
-        row = {"kind": kind, "survey": survey, "time": _now(), "detail": text}
+        row = {"kind": kind, "survey": survey, "time": wall_clock(), "detail": text}
         connection.execute(surveys.insert(), row | self._about(user))
 
     def _one(self, connection: sa.Connection, survey: str, user: str) -> Participation | None:
@@ -182,7 +173,7 @@ class Surveys:
         return found[0] if found else None
 
     def _about(self, user: str) -> dict[str, Any]:
-        return {"user_id": user, "user_key": self._digests.user(user)}
+        return {"user_id": user, "user_key": self._store.digests.user(user)}
 
     def _theirs(self, user: str) -> list[sa.ColumnElement[bool]]:
         return [_row[name] == value for name, value in self._about(user).items()]
@@ -190,7 +181,7 @@ class Surveys:
 
 def _invitation(connection: sa.Connection, token: str) -> Any:
     found = connection.execute(surveys.select().where(_row.token_key == _key(token))).first()
-    if found is None or found.time <= _now() or found.places == 0:
+    if found is None or found.time <= wall_clock() or found.places == 0:
         raise Uninvited("the invitation is unknown, has expired or is used up")
     return found
 
@@ -216,7 +207,3 @@ def _token() -> str:
 
 def _key(token: str) -> str:
     return sha256(token.encode()).hexdigest()
-
-
-def _now() -> int:
-    return time.time_ns() // 1000

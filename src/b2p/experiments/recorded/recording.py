@@ -1,6 +1,5 @@
 """One experiment in one database: its definition over time, its exposures and its events."""
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from b2p.data.durations import SECOND
+from b2p.data.durations import SECOND, wall_clock
 from b2p.errors import InputError
 from b2p.experiments.definition import Experiment
 from b2p.report.numbers import listing
@@ -45,7 +44,7 @@ class Recording:
     @classmethod
     def begin(cls, store: Store, experiment: Experiment, clock: int) -> "Recording":
         """Start it, or go on with it. `clock` is the time of an event that comes with none."""
-        now, path = time.time_ns() // 1000, str(experiment.path.absolute())
+        now, path = wall_clock(), str(experiment.path.absolute())
         new = Run(0, experiment.name, experiment.text, path, now, clock, None, now, "")
 
         def revised(run: Run) -> Run:

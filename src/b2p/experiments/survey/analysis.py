@@ -20,7 +20,7 @@ from b2p.experiments.survey.reliability import reliability_of
 from b2p.experiments.survey.result import SurveyAnalysis
 from b2p.experiments.survey.sample import Sample, sample_of
 from b2p.experiments.survey.structural import arrows_of, structure_of
-from b2p.store import is_log
+from b2p.store import lone_log
 
 _FEWEST_FOR_MODELS, _FEWEST_PER_STATEMENT = 30, 2
 
@@ -50,7 +50,7 @@ def analyze_survey(
     if not isinstance(questionnaire, Questionnaire | None):
         questionnaire = Questionnaire.read(questionnaire)
     further = [behaviour] if isinstance(behaviour, str) else behaviour
-    if location := _log_in(source):
+    if location := lone_log(source):
         if user_col or condition_col:
             raise InputError("a server's log knows its participants and conditions; name no column")
         questionnaire, answers = read_collected(location, questionnaire, further, window)
@@ -67,14 +67,6 @@ def analyze_survey(
         raise InputError(f"a behaviour cannot be called {min(taken)!r}; rename the column")
     sample = sample_of(answers, questionnaire, None if control is None else str(control))
     return SurveyAnalysis(answers.name, _findings(sample, questionnaire, factors))
-
-
-def _log_in(source: Source) -> str | None:
-    parts = source if isinstance(source, list | tuple) else [source]
-    logs = [os.fspath(p) for p in parts if isinstance(p, str | os.PathLike) and is_log(str(p))]
-    if logs and len(parts) > 1:
-        raise InputError("a server's log is analysed by itself, with no other source")
-    return logs[0] if logs else None
 
 
 def _findings(sample: Sample, questionnaire: Questionnaire, factors: int | None) -> Findings:

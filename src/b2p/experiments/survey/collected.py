@@ -1,6 +1,5 @@
 """Answers that `b2p serve --survey` collected, with behaviour from its event log."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from math import log1p
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from b2p.data.durations import format_duration, parse_duration
+from b2p.data.durations import format_duration, parse_duration, wall_clock
 from b2p.errors import InputError
 from b2p.experiments.survey.answers import Answers
 from b2p.experiments.survey.questionnaire import Questionnaire
@@ -52,7 +51,7 @@ def read_collected(
     if members := [one for one in people if not one.showing.guest]:
         found = _behaviour(people, events)
         answers.behaviour = {name: found[name] for name in measures or MEASURES}
-        now = time.time_ns() // 1000
+        now = wall_clock()
         if early := sum(one.submissions[0][0] + span > now for one in members):
             answers.notes.append(
                 f"Behaviour is incomplete for {counted(early, 'participant')} who answered under "

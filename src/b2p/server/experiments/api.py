@@ -1,7 +1,6 @@
 """The operations on experiments, and their part of a user's export."""
 
 import asyncio
-import time
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -9,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from b2p.data import strata
-from b2p.data.durations import to_datetime
+from b2p.data.durations import to_datetime, wall_clock
 from b2p.experiments.recorded.recording import Recording
 from b2p.experiments.recorded.rounds import Learnt
 from b2p.server import limits
@@ -86,12 +85,9 @@ async def analyze_experiment(service: Service, name: str) -> dict[str, Any]:
 
 
 def _status(recording: Recording, served: bool) -> ExperimentStatus:
-    experiment, runs, names = (
-        recording.experiment,
-        Runs(recording.store),
-        recording.experiment.names,
-    )
-    lists, learnt = runs.lists(recording.run), Learnt.decoded(recording.run.state)
+    experiment, run = recording.experiment, recording.run
+    names, lists = experiment.names, Runs(recording.store).lists(run)
+    learnt = Learnt.decoded(run.state)
     variants = []
     for name, variant in experiment.variants.items():
         rules = list(msgspec.to_builtins(variant.rules) or ())
@@ -120,7 +116,7 @@ def _status(recording: Recording, served: bool) -> ExperimentStatus:
 
 
 def _stage(recording: Recording, served: bool) -> Stage:
-    experiment, now = recording.experiment, time.time_ns() // 1000
+    experiment, now = recording.experiment, wall_clock()
     if experiment.end is not None and now >= experiment.end:
         return "ended"
     if not served:

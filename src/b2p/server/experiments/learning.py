@@ -1,13 +1,13 @@
 """A bandit in one worker. The database holds its counts and choices, and each worker follows."""
 
 import asyncio
-import time
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 
 from b2p.data import strata
+from b2p.data.durations import wall_clock
 from b2p.experiments import Bandit
 from b2p.experiments.bandits import choose
 from b2p.experiments.recorded.recording import Recording
@@ -69,9 +69,8 @@ class Learner:
                 self._own.pop(key, None)
         start = self._place.exposures
         for slab in self._log.read(run.id, start, end.exposures, items=False, enrolments=True):
-            for user, arm, chance in slab.sort("time")[
-                "user", "variant", "probability"
-            ].iter_rows():
+            choices = slab.sort("time").select("user", "variant", "probability")
+            for user, arm, chance in choices.iter_rows():
                 self._stored.setdefault(key := self._key(user), self._choice(arm, chance))
                 self._own.pop(key, None)
         self._place = end
@@ -80,7 +79,7 @@ class Learner:
             self._state = state
 
     def _settle(self) -> None:
-        now, recording = time.time_ns() // 1000, self._recording
+        now, recording = wall_clock(), self._recording
         window, end = recording.experiment.window, recording.experiment.end
         learnt = Learnt.decoded(state := self._runs.state(recording.run))
         if learnt.due(window, now) and (end is None or learnt.settled < end):

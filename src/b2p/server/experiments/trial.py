@@ -1,10 +1,10 @@
 """An experiment in one worker: the few things that the rest of the server calls."""
 
-import time
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
+from b2p.data.durations import wall_clock
 from b2p.data.ids import id_text
 from b2p.experiments import Experiment
 from b2p.experiments.recorded.recording import Recording
@@ -47,7 +47,7 @@ class Trial:
 
     def ticket(self, user: object, enrol: bool = True) -> Ticket | None:
         """None for a user who is outside the experiment, and for all while it is not running."""
-        if user is None or not self.experiment.running_at(now := time.time_ns() // 1000):
+        if user is None or not self.experiment.running_at(now := wall_clock()):
             return None
         text = id_text(user)
         # The log takes no event of such an id, and could not erase it.
