@@ -1,3 +1,6 @@
+import pickle
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -22,6 +25,35 @@ def test_encoding_sorts_by_value_and_finds_every_row(numbers, as_text):
     assert ids.values.gather(rows).to_list() == column.to_list()
     assert ids.find(pl.Series(numbers)).tolist() == rows.tolist()
     assert [ids.position(number) for number in numbers] == rows.tolist()
+
+
+POOL = [0, 7, -3, 2**63 - 1, 12, 5, "007", "é", 2**63, "a"]
+
+
+@given(
+    st.lists(st.sampled_from(POOL[:6]), unique=True),
+    st.booleans(),
+    st.lists(st.tuples(st.booleans(), st.sampled_from(POOL))),
+    st.sampled_from([0, 100]),
+)
+def test_ids_come_and_go_as_in_a_plain_list(first, as_text, changes, few):
+    ids = Ids(pl.Series(first, dtype=pl.Int64).cast(pl.String if as_text else pl.Int64))
+    expected = [*map(str, first)]
+    # With `len` for a hash, many ids collide.
+    with patch("b2p.data.ids._FEW", few), patch("b2p.data.id_index.hash", len, create=True):
+        for adding, value in changes:
+            if adding:
+                expected += [] if str(value) in expected else [str(value)]
+                assert ids.add(value) == expected.index(str(value))
+            elif str(value) in expected:
+                ids.remove(at := expected.index(str(value)))
+                expected[at] = expected[-1]
+                expected.pop()
+            assert ids.listed == ids.values.to_list()
+            assert [*map(str, ids.listed)] == expected
+            places = {text: at for at, text in enumerate(expected)}
+            for found in (ids, pickle.loads(pickle.dumps(ids))):
+                assert [*map(found.position, POOL)] == [places.get(str(v), -1) for v in POOL]
 
 
 def test_python_values():

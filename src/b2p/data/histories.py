@@ -27,6 +27,11 @@ class Histories(NamedTuple):
         return cls(np.zeros(rows + 1, np.int64), np.empty(0, np.int32), np.empty(0, FACTS))
 
     @classmethod
+    def blank(cls, offsets: Longs) -> "Histories":
+        """Rows for a kernel to fill."""
+        return cls(offsets, np.empty(size := offsets[-1], np.int32), np.empty(size, FACTS))
+
+    @classmethod
     def stack(cls, parts: Sequence["Histories"]) -> "Histories":
         """The rows of them all."""
         offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
@@ -116,7 +121,9 @@ class Histories(NamedTuple):
 
     def take(self, rows: Indices) -> "Histories":
         """The given rows; -1 is an empty one."""
-        return gather_rows(self.offsets, self.offsets[1:], self.items, self.facts, rows)
+        taken = Histories.blank(row_offsets(self.offsets, self.offsets[1:], rows))
+        copy_rows(*self, rows, *taken)
+        return taken
 
     def between(self, start: int, stop: int) -> "Histories":
         """A run of rows, without a copy."""
@@ -140,13 +147,3 @@ class Histories(NamedTuple):
     def liked(self, min_rating: float | None) -> "Histories":
         """The entries that count as interest: all but those rated below `min_rating`."""
         return self if min_rating is None else self.where(~(self.ratings < np.float32(min_rating)))
-
-
-def gather_rows(
-    starts: Longs, stops: Longs, items: Indices, facts: Records, rows: Indices
-) -> Histories:
-    """Rows that may lie anywhere in `items` and `facts`; -1 is an empty one."""
-    offsets = row_offsets(starts, stops, rows)
-    taken = Histories(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], FACTS))
-    copy_rows(starts, items, facts, rows, *taken)
-    return taken

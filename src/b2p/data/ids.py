@@ -8,6 +8,7 @@ from numbers import Real
 import numpy as np
 import polars as pl
 
+from b2p.data.id_index import IdIndex, number_in
 from b2p.errors import InputError
 from b2p.kernels.arrays import Indices
 
@@ -16,7 +17,7 @@ Id = int | str
 # What a whole number looks like once pandas has passed it through a float column.
 _FLOATED = r"^(0|-?[1-9][0-9]*)\.0+$"
 _floated = re.compile(_FLOATED).match
-_whole = re.compile(r"0|-?[1-9][0-9]{0,18}").fullmatch
+_FEW = 2**16  # ids. So many are kept in a dict, which is quicker but takes ten times the memory.
 
 
 def id_text(value: object) -> str:
@@ -93,7 +94,9 @@ class Ids:
     """Distinct ids, each at a position. New ones go at the end."""
 
     def __init__(self, values: pl.Series) -> None:
-        self._values = values
+        self._base = values  # which never changes
+        self._placed: dict[int, str] = {}  # at the positions that have changed since
+        self._values: pl.Series | None = values
         self._numeric = values.dtype == pl.Int64
         self._size = len(values)
 
@@ -118,10 +121,13 @@ class Ids:
 
     @property
     def values(self) -> pl.Series:
-        if len(values := self._values) < self._size:
-            dtype = pl.Int64 if self._numeric else pl.String
-            added = pl.Series(values.name, self.listed[len(values) :], dtype)
-            values = self._values = pl.concat([values.cast(dtype), added], rechunk=True)
+        if (values := self._values) is None:
+            base, kind = self._base, self.kind.dtype
+            at = np.fromiter(self._placed, np.int64, len(self._placed))
+            placed = pl.Series(base.name, [*self._placed.values()], pl.String).cast(kind)
+            order = np.arange(self._size)
+            order[at] = len(base) + np.arange(len(at))
+            values = self._values = pl.concat([base.cast(kind), placed], rechunk=True).gather(order)
         return values
 
     @property
@@ -131,24 +137,26 @@ class Ids:
 
     def add(self, value: Id) -> int:
         """The id's position, a new one if need be. One that is no number makes them all text."""
-        text = id_text(value)
-        if (position := self._positions.get(text)) is None:
-            if self._numeric and not (_whole(text) and -(2**63) <= int(text) < 2**63):
-                self._numeric, self.listed = False, [*map(str, self.listed)]
-            self.listed.append(int(text) if self._numeric else text)
-            position = self._positions[text] = self._size
+        if (position := self._position(text := id_text(value))) < 0:
+            if self._numeric and number_in(text) is None:
+                self._numeric = False
+                vars(self).pop("listed", None)
+            position, self._values = self._size, None
+            self._placed[position], self._positions[text] = text, position
             self._size += 1
+            if "listed" in vars(self):
+                self.listed.append(int(text) if self._numeric else text)
         return position
 
     def remove(self, position: int) -> None:
         """The last id takes its place."""
-        listed, positions = self.listed, self._positions
-        self._values = self._values.clear()
-        positions[id_text(listed[-1])] = position
-        del positions[id_text(listed[position])]
-        listed[position] = listed[-1]
-        listed.pop()
-        self._size -= 1
+        last, positions = self._size - 1, self._positions
+        gone, moved = (self._placed.get(at) or str(self._base[at]) for at in (position, last))
+        self._placed[position], positions[moved] = moved, position
+        self._placed.pop(last, None)
+        positions.pop(gone, None)
+        self._size, self._values = last, None
+        vars(self).pop("listed", None)
 
     def find(self, ids: pl.Series) -> Indices:
         """The position of each clean id, or -1."""
@@ -158,13 +166,27 @@ class Ids:
         return found.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
 
     def position(self, value: object) -> int:
-        """`find` for one Python value, in well under a microsecond."""
-        return self._positions.get(id_text(value), -1)
+        """`find` for one Python value, in a microsecond or two."""
+        return self._position(id_text(value))
 
     @cached_property
     def listed(self) -> list[Id]:
+        """A Python object for each, so it is for items and not for users."""
         return self.values.to_list()
+
+    def _position(self, text: str) -> int:
+        position = self._positions.get(text, -1)
+        if position >= 0 or len(self._base) <= _FEW:
+            return position
+        position = self._index.position(text)
+        return -1 if position >= self._size or position in self._placed else position
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return dict(zip(self.values.cast(pl.String).to_list(), range(len(self)), strict=True))
+        """Of the placed ids, and of all the others if they are few."""
+        texts = self._base.cast(pl.String).to_list() if len(self._base) <= _FEW else []
+        return dict(zip(texts, range(len(texts)), strict=True))
+
+    @cached_property
+    def _index(self) -> IdIndex:
+        return IdIndex(self._base)

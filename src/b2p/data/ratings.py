@@ -1,10 +1,13 @@
 """The ratings' scale, and their sums by item."""
 
+import copy
+
 import numpy as np
 
 from b2p.data.histories import Histories
 from b2p.data.state import State
 from b2p.errors import InputError
+from b2p.kernels.arrays import grown
 
 
 class RatingTotals:
@@ -19,9 +22,20 @@ class RatingTotals:
         for x in everyone:
             self.change(state, Histories.empty(0), x)
 
+    def __add__(self, other: "RatingTotals") -> "RatingTotals":
+        both = copy.copy(self)
+        both.sums, both.counts = self.sums + other.sums, self.counts + other.counts
+        both.lowest, both.highest = min(self.lowest, other.lowest), max(self.highest, other.highest)
+        ours, theirs = (
+            part._at_ends * [part.lowest == both.lowest, part.highest == both.highest]
+            for part in (self, other)
+        )
+        both._at_ends = ours + theirs
+        return both
+
     def change(self, state: State, removed: Histories, added: Histories) -> bool:
         size = len(state.catalogue)
-        self.sums, self.counts = (np.pad(a, (0, size - len(a))) for a in (self.sums, self.counts))
+        self.sums, self.counts = grown(self.sums, size), grown(self.counts, size)
         for x, sign in ((removed, -1), (added, 1)):
             rated = ~np.isnan(x.ratings)
             items, ratings = x.items[rated], x.ratings[rated]
@@ -35,11 +49,14 @@ class RatingTotals:
 
 
 def rating_totals(state: State) -> RatingTotals:
-    return state.derived("ratings", lambda: state.tally("ratings", lambda: RatingTotals(state)))
+    def count() -> RatingTotals:
+        return state.parts.total(RatingTotals)
+
+    return state.derived("ratings", lambda: state.tally("ratings", count))
 
 
 def has_ratings(state: State) -> bool:
-    return state.summed(lambda part: rating_totals(part).lowest < np.inf) > 0
+    return rating_totals(state).lowest < np.inf
 
 
 def need_ratings(state: State, what: str) -> None:

@@ -105,6 +105,7 @@ class State:
 
     @property
     def histories(self) -> Histories:
+        """After a change it is a copy of them all, so a pass over everyone should use `parts`."""
         return self._ledger.whole
 
     def histories_of(self, users: Indices) -> Histories:
@@ -118,6 +119,8 @@ class State:
     @property
     def interest(self) -> Histories:
         """X: every user's history, less what they rated too low."""
+        if not self._ledger.at_hand:
+            return self.histories.liked(self.min_rating)
         return self.derived("interest", lambda: self.histories.liked(self.min_rating))
 
     @property
@@ -130,9 +133,9 @@ class State:
     @property
     def parts(self) -> Parts["State"]:
         """States that divide the users among them, each with all the items and the same clock."""
-        offsets = self.histories.offsets
+        offsets = self._ledger.offsets
         if offsets[-1] <= _PART:
-            return Held([self])
+            return Held([self if self._ledger.at_hand else self.between(0, len(self.users))])
         cuts = offsets.searchsorted(np.arange(0, offsets[-1], _PART // 2)).tolist()
         edges = sorted({*cuts, len(offsets) - 1})
         return Lazy([partial(self.between, *rows) for rows in pairwise(edges)])
@@ -142,8 +145,8 @@ class State:
         return work(self)
 
     def between(self, start: int, stop: int) -> "State":
-        """A run of the users, without a copy. The first run has the rows with no user."""
-        users, rows = Ids(self.users.values[start:stop]), self.histories.between(start, stop)
+        """A run of the users. The first run has the rows with no user."""
+        users, rows = Ids(self.users.values[start:stop]), self._ledger.between(start, stop)
         anonymous = Histories.empty(0) if start else self.anonymous
         return State(users, self.catalogue, rows, anonymous, self.clock, self.min_rating)
 

@@ -44,12 +44,13 @@ class Summary:
 
     @classmethod
     def of(cls, state: State, notes: tuple[str, ...]) -> "Summary":
-        dated = state.start != UNDATED
-        groups = np.bincount(strata.group_of(state.interest.lengths), minlength=len(strata.NAMES))
+        dated, everyone = state.start != UNDATED, state.histories
+        lengths = everyone.liked(state.min_rating).lengths
+        groups = np.bincount(strata.group_of(lengths), minlength=len(strata.NAMES))
         shares = zip(strata.NAMES, groups / max(groups.sum(), 1), strict=True)
         return cls(
-            events=int(state.histories.counts.sum(dtype=np.float64)) + state.anonymous.rows,
-            interactions=len(state.histories.items),
+            events=int(everyone.counts.sum(dtype=np.float64)) + state.anonymous.rows,
+            interactions=len(everyone.items),
             users=len(state.users),
             items=len(state.catalogue),
             items_with_events=int(np.count_nonzero(state.popularity())),
@@ -58,7 +59,7 @@ class Summary:
             last=to_datetime(state.latest) if dated else None,
             horizon=format_duration(state.horizon) if state.timed else None,
             history_lengths={name: float(share) for name, share in shares if share or name != "0"},
-            steps=_steps(state) if state.timed else (),
+            steps=_steps(state, everyone) if state.timed else (),
             notes=notes,
         )
 
@@ -112,9 +113,9 @@ def remarks(state: State, notes: tuple[Note, ...], chose_horizon: bool) -> tuple
     return tuple(said)
 
 
-def _steps(state: State) -> tuple[Step, ...]:
+def _steps(state: State, x: Histories) -> tuple[Step, ...]:
     """From each pair's first and last event, which is all that a model file keeps."""
-    x, born, steps = state.histories, state.born, []
+    born, steps = state.born, []
     earliest = state.now - STEPS_SHOWN * state.horizon
     x = x.take(np.flatnonzero(x.marked(x.last >= earliest)).astype(np.int32))
     for start in range(earliest, state.now, state.horizon):

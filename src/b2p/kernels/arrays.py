@@ -85,6 +85,22 @@ def offsets_of(lengths: NDArray[np.integer[Any]] | Mask) -> Longs:
     return offsets
 
 
+def grown(array: NDArray[Any], size: int, spare: float = 0) -> NDArray[Any]:
+    """The array if it has so many rows; else a copy filled out with zeros, and a `spare` share."""
+    if size <= len(array):
+        return array
+    larger = np.zeros((size + int(size * spare), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def written(array: NDArray[Any], at: int, values: NDArray[Any]) -> NDArray[Any]:
+    """The array, or a longer copy with room to spare, with these values from `at` on."""
+    array = grown(array, at + len(values), spare=0.25)
+    array[at : at + len(values)] = values
+    return array
+
+
 def aligned_zeros(rows: int, columns: int) -> Floats:
     """A matrix that starts on a cache line, so that no vector load straddles two."""
     memory = np.zeros(rows * columns + CACHE_LINE // 4, np.float32)

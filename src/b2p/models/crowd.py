@@ -4,15 +4,14 @@ It is a tally of the live state, and so is never saved. It knows rows by their c
 whose they are.
 """
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from b2p.data.histories import Histories
 from b2p.data.state import State
-from b2p.kernels.arrays import Indices, Longs, Sparse
+from b2p.kernels.arrays import Indices, Longs, Sparse, grown, written
 from b2p.kernels.holders import Ragged, enter_rows, find_rows, moments, stamps_of, strike_row
 from b2p.kernels.weighted_means import Side
 
@@ -91,28 +90,27 @@ class Crowd:
         first, self.size, old = self.size, self.size + len(stamps), self._rows
         used = old.offsets[first]
         self._rows = Sparse(
-            _put(old.offsets, first + 1, used + new.offsets[1:]),
-            _put(old.columns, used, new.columns),
-            _put(old.values, used, new.values),
+            written(old.offsets, first + 1, used + new.offsets[1:]),
+            written(old.columns, used, new.columns),
+            written(old.values, used, new.values),
         )
-        self.stamps = _put(self.stamps, first, stamps)
-        self.roots = _put(self.roots, first, np.sqrt(new.lengths))
+        self.stamps = written(self.stamps, first, stamps)
+        self.roots = written(self.roots, first, np.sqrt(new.lengths))
         self._make_room(np.bincount(new.columns, minlength=items))
         enter_rows(self.rows, first, self.holders)
 
     def _make_room(self, entrants: Longs) -> None:
         """An item whose holders have no room for so many more moves to the end."""
         starts, stops, columns, values = self.holders
-        if more := len(entrants) - len(starts):
-            starts, stops, self._limits = (
-                np.pad(a, (0, more)) for a in (starts, stops, self._limits)
-            )
+        starts, stops, self._limits = (
+            grown(a, len(entrants)) for a in (starts, stops, self._limits)
+        )
         for item in np.flatnonzero(stops + entrants > self._limits):
             own, start = slice(starts[item], stops[item]), self._end
             size = stops[item] - starts[item]
             self._end += (size + entrants[item]) * 5 // 4 + 4
             columns, values = (
-                _put(_with_room(a, self._end), start, a[own]) for a in (columns, values)
+                written(grown(a, self._end, 0.25), start, a[own]) for a in (columns, values)
             )
             starts[item], stops[item], self._limits[item] = start, start + size, self._end
         self.holders = Ragged(starts, stops, columns, values)
@@ -148,20 +146,18 @@ class Raters(Crowd):
             return False
         new = moments(self.rows, np.arange(first, self.size))
         self._of_users = (
-            _put(self._of_users[0], first, new[0]),
-            _put(self._of_users[1], first, new[1]),
+            written(self._of_users[0], first, new[0]),
+            written(self._of_users[1], first, new[1]),
         )
         touched = np.union1d(removed.items, added.items).astype(np.int64)
-        means, norms = (_with_room(part, len(state.catalogue)) for part in self._of_items)
+        means, norms = (grown(part, len(state.catalogue), 0.25) for part in self._of_items)
         means[touched], norms[touched] = moments(self.holders, touched)
         self._of_items = means, norms
         return True
 
     def _everyone(self, state: State) -> Histories:
-        rated = self._counted(state.histories)
-        if state.anonymous.rows:
-            return Histories.stack([rated, self._counted(state.anonymous)])
-        return rated
+        rated, anonymous = self._counted(state.histories), state.anonymous
+        return Histories.stack([rated, self._counted(anonymous)]) if anonymous.rows else rated
 
     def _counted(self, x: Histories) -> Histories:
         x = _rated(x)
@@ -183,14 +179,3 @@ def _item_hashes(state: State) -> Longs:
         "id hashes",
         lambda: catalogue.frame["item_id"].cast(pl.String).hash().to_numpy().astype("i8"),
     )
-
-
-def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
-    return array if size <= len(array) else np.pad(array, (0, size + size // 4 - len(array)))
-
-
-def _put(array: NDArray[Any], at: int, values: NDArray[Any]) -> NDArray[Any]:
-    """`array`, or a longer copy, with these values from `at` on."""
-    array = _with_room(array, at + len(values))
-    array[at : at + len(values)] = values
-    return array

@@ -280,7 +280,7 @@ class Recommender:
     def warm(self) -> None:
         """Do now what the first requests and updates would wait for."""
         with self._writing() as state:
-            users, items = state.users.listed[:1], tuple(state.items.listed[:2])
+            users, items = state.users.values[:1].to_list(), tuple(state.items.listed[:2])
         asking = [Request(user) for user in (None, *users)]
         asking += [Request(history=items, reasons=True, rules=RuleSet(pin=items))]
         self.answer(asking)

@@ -10,11 +10,13 @@ from b2p.models.stratum_popularity import LastStep
 def trending_by_stratum(state: State, k: int) -> pl.DataFrame:
     """stratum, rank, item_id, title, users. Strata go by history length when the step began."""
 
-    def count() -> pl.DataFrame:
-        x, lengths, rows = LastStep.of(state.interest, state.step_start)
+    def chosen(part: State) -> list[pl.DataFrame]:
+        x, lengths, rows = LastStep.of(part.interest, state.step_start)
         groups = strata.group_of(lengths)[rows].repeat(x.lengths)
-        pairs = pl.DataFrame({"group": groups, "item": x.items})
-        counts = pairs.group_by("group", "item").agg(users=pl.len())
+        return [pl.DataFrame({"group": groups, "item": x.items})]
+
+    def count() -> pl.DataFrame:
+        counts = pl.concat(state.parts.stream(chosen)).group_by("group", "item").agg(users=pl.len())
         places = pl.Series(state.ties[1]).gather(counts["item"])
         return counts.sort("group", "users", pl.lit(places), descending=[False, True, False])
 

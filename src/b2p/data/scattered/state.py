@@ -64,6 +64,10 @@ class Partial(State):
 
     histories = anonymous = property(elsewhere)
 
+    @property
+    def parts(self) -> Parts[State]:
+        elsewhere()
+
     def __init__(self, overview: Overview, users: Users, derived: Memo) -> None:
         catalogue, clock, min_rating = overview
         super().__init__(Ids(users.ids), catalogue, *users[1:], clock, min_rating)
