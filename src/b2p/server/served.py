@@ -15,12 +15,19 @@ from b2p.store.store import Store, StoreError
 
 
 class ServedModel:
-    """Any thread may call it. `prepare` readies each recommender before it takes over."""
+    """Any thread may call it. `prepare` readies each recommender before it takes over.
+
+    What `opening` gives must not map the file itself, since `cp` writes in place.
+    """
 
     def __init__(
-        self, path: Path, store: Store, prepare: Callable[[Recommender], None] = lambda _: None
+        self,
+        path: Path,
+        store: Store,
+        prepare: Callable[[Recommender], None] = lambda _: None,
+        opening: Callable[[Path], Recommender] = load,
     ) -> None:
-        self.path, self._store, self._prepare = path, store, prepare
+        self.path, self._store, self._prepare, self._opening = path, store, prepare, opening
         self._moving = threading.Lock()  # the follower
         self._filing = threading.RLock()  # the file
         self._refused: tuple[Stamp, str] | None = None
@@ -82,7 +89,7 @@ class ServedModel:
             self._saved = follower.last_erasure
 
     def _loaded(self) -> Follower:
-        follower = Follower(load(self.path), self._store)  # Not mapped: `cp` writes in place.
+        follower = Follower(self._opening(self.path), self._store)
         follower.catch_up()
         self._prepare(follower.recommender)
         follower.catch_up()

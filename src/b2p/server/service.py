@@ -1,13 +1,15 @@
 """One worker's parts, as its operations see them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
 
 import polars as pl
 
 from b2p.data.dataset import Dataset
-from b2p.recommender import Recommender, Request, fit
+from b2p.recommender import Recommender, Request, fit, load
 from b2p.server.board import Board
 from b2p.server.experiments.trial import Trial
 from b2p.server.gathering import Answer, Gatherer
@@ -23,15 +25,20 @@ _PACE = 0.02  # the share of the time in which popularity tables may be remade u
 
 
 class Service:
-    def __init__(self, settings: Settings, store: Store, board: Board) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        board: Board,
+        opening: Callable[[Path], Recommender] = load,
+    ) -> None:
         self.settings, self.store, self.board = settings, store, board
         _rehearse()
-        self.model = ServedModel(settings.model, store, _prepare)
+        served = partial(ServedModel, store=store, prepare=_prepare, opening=opening)
+        self.model = served(settings.model)
         self.trial: Trial | None = None
         if experiment := settings.experiment:
-            self.trial = Trial(
-                experiment, store, self.model, lambda path: ServedModel(path, store, _prepare)
-            )
+            self.trial = Trial(experiment, store, self.model, served)
         self.models = [self.model, *(self.trial.models if self.trial else ())]
         self.journal = Journal(store, self.models, board)
         self.upkeeps = [Upkeep(model, settings, board) for model in self.models]

@@ -7,10 +7,12 @@ import socket
 import sys
 from collections.abc import Callable
 from multiprocessing import parent_process
+from pathlib import Path
 from typing import Any
 
 import uvicorn
 
+from b2p.recommender import Recommender
 from b2p.server import limits
 from b2p.server.app import application
 from b2p.server.board import Board
@@ -30,12 +32,13 @@ def work(
     memory: Any,
     number: int,
     ready: Callable[[str], None],
+    opening: Callable[[Path], Recommender],
 ) -> None:
     """Load, catch up with the log, and only then listen. It returns on SIGINT or SIGTERM."""
     logging.getLogger("b2p").setLevel(logging.WARNING)  # or each odd event would get a line
     logging.getLogger("b2p.server").setLevel(logging.INFO)
     with open_store(settings.db) as store:
-        service = Service(settings, store, Board(memory, number))
+        service = Service(settings, store, Board(memory, number), opening)
         config = uvicorn.Config(
             application(service),
             http=BoundedProtocol,

@@ -5,6 +5,7 @@ import multiprocessing
 import signal
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,6 +19,7 @@ from b2p.recommender.container import is_container
 from b2p.server.board import shared_memory
 from b2p.server.erasure import note_log
 from b2p.server.settings import Settings
+from b2p.server.snapshots import Borrower, Snapshots
 from b2p.text import printable
 
 _MODULES = ("starlette", "uvicorn", "httptools", "sqlalchemy", "prometheus_client", "swagger_ui")
@@ -45,7 +47,7 @@ def serve(settings: Settings) -> None:
         if settings.workers == 1:
             from b2p.server.worker import work
 
-            work(settings, listeners[0], memory, 0, ready)
+            work(settings, listeners[0], memory, 0, ready, load)
         else:
             _supervise(settings, listeners, memory, ready)
 
@@ -97,13 +99,17 @@ def _supervise(
 ) -> None:
     context = multiprocessing.get_context("spawn")
     workers: dict[int, BaseProcess] = {}
+    snapshots = Snapshots()
 
     def start(number: int) -> Connection:
         word, telling = context.Pipe(duplex=False)
-        arguments = settings, listeners[number], memory, number, telling
+        lending, borrowing = context.Pipe()
+        arguments = settings, listeners[number], memory, number, telling, borrowing
         (worker := context.Process(target=_work, args=arguments)).start()
         workers[number] = worker
         telling.close()
+        borrowing.close()
+        threading.Thread(target=snapshots.lend, args=(lending,), daemon=True).start()
         return word
 
     try:
@@ -145,7 +151,12 @@ class _Notes(logging.Formatter):
 
 
 def _work(
-    settings: Settings, listener: socket.socket, memory: Any, number: int, telling: Connection
+    settings: Settings,
+    listener: socket.socket,
+    memory: Any,
+    number: int,
+    telling: Connection,
+    borrowing: Connection,
 ) -> None:
     from b2p.server.worker import work
 
@@ -153,6 +164,6 @@ def _work(
     logging.getLogger("b2p").addHandler(notes)
     with _until_stopped(), suppress(BrokenPipeError):
         try:
-            work(settings, listener, memory, number, telling.send)
+            work(settings, listener, memory, number, telling.send, Borrower(borrowing).load)
         except (InputError, OSError) as error:
             telling.send(InputError(str(error)))
