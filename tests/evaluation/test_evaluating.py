@@ -73,6 +73,7 @@ def test_overall_is_the_mean_of_windows_and_groups_pool_them():
     for group, span in spans.items():
         pooled = frame.filter(pl.col("history").is_between(*span))["map"].mean()
         assert result.value("ease", "map", group) == pytest.approx(pooled)
+    assert result.estimates("cold").equals(result.estimates(["cold"]))
 
 
 def test_what_the_lists_show():

@@ -8,6 +8,7 @@ import polars as pl
 from b2p import models
 from b2p.errors import InputError
 from b2p.models import Model
+from b2p.recommender.fitting import model_of
 
 Named = Model | str
 Entrant = Model | pl.LazyFrame  # a frame of another system's lists
@@ -58,12 +59,6 @@ def entrants_of(
     added = model.name if model.name not in everyone else f"{model.name} (baseline)"
     label = next((label for label, other in chosen.items() if other == model), added)
     return Entrants(everyone | {label: model}, asked, label)
-
-
-def model_of(model: Named) -> Model:
-    if isinstance(model, type):
-        raise InputError(f"pass {model.__name__}(), with the parentheses")
-    return model if isinstance(model, Model) else models.create(model)
 
 
 def _labelled(chosen: list[Model]) -> dict[str, Model]:

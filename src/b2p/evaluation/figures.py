@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from b2p.data import strata
 from b2p.data.memo import Memo
 from b2p.errors import InputError
 from b2p.evaluation.groups import GROUPS
-from b2p.evaluation.measures import Reading, Shared
+from b2p.evaluation.readings import Reading, Shared
 from b2p.evaluation.records import Record, Tested
 from b2p.kernels.arrays import Doubles, Indices, Longs, Mask
 from b2p.metrics.estimates import UNKNOWN, Estimate, Mean, holm, jackknife
@@ -31,6 +31,20 @@ class Comparison:
     lift: Estimate  # the difference as a share of the other's figure
     p_value: float  # after Holm's correction for all that were made with it
 
+    @property
+    def bounded_lift(self) -> tuple[float, float, float]:
+        """The lift and the ends of its interval. No figure can lose more than all of itself."""
+        low, high = self.lift.interval
+        return self.lift.value, max(low, -1.0), high
+
+    def row(self) -> dict[str, Any]:
+        row: dict[str, Any] = {"model": self.model, "against": self.against, "metric": self.metric}
+        row |= {"group": self.group, "users": self.users}
+        for name, estimate in (("difference", self.difference), ("lift", self.lift)):
+            low, high = estimate.interval
+            row |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
+        return row | {"p_value": self.p_value, "p_uncorrected": self.difference.p_value}
+
 
 class Figures:
     """Overall figures are means of the windows' figures. A group's pool its users' windows."""
@@ -46,6 +60,10 @@ class Figures:
         first, last = _span(group)
         return int(self._sizes[first : last + 1].sum())
 
+    def peopled(self, groups: str | Iterable[str]) -> list[str]:
+        """Those of these groups that have any user."""
+        return [*filter(self.users, [groups] if isinstance(groups, str) else groups)]
+
     def estimate(self, label: str, metric: str, group: str = "all") -> Estimate:
         def compute() -> Estimate:
             values = self.values(label, metric)
@@ -60,18 +78,14 @@ class Figures:
         def figure(reading: Reading) -> float:
             if isinstance(reading, Shared):
                 return float(reading.figures[0, 0])
-            return Mean.of(_taken(reading, ~np.isnan(reading.x)), None).value
+            return _alone(reading).value
 
         return [figure(reading) for reading in self._records[label].readings[metric]]
 
     def differences_by_window(self, model: str, other: str, metric: str) -> list[Estimate]:
         """Paired within each window, for a metric that every user has a value of."""
         sides = (cast(list[Values], self._records[who].readings[metric]) for who in (model, other))
-        means = (
-            [Mean.of(_taken(values, ~np.isnan(values.x)), None) for values in side]
-            for side in sides
-        )
-        return [ours.minus(theirs).estimate() for ours, theirs in zip(*means, strict=True)]
+        return [_alone(a).minus(_alone(b)).estimate() for a, b in zip(*sides, strict=True)]
 
     def values(self, label: str, metric: str) -> Values | None:
         """Every window's users in turn; None for a figure that users share, such as coverage."""
@@ -83,7 +97,7 @@ class Figures:
     def compare(
         self, pairs: Iterable[tuple[str, str]], metric: str, groups: Iterable[str]
     ) -> list[Comparison]:
-        groups = [group for group in groups if self.users(group)]
+        groups = self.peopled(groups)
         tests = [
             self._paired(model, other, metric, group)
             for model, other in pairs
@@ -127,9 +141,9 @@ class Figures:
     def _mean(self, values: Values, rows: Mask, group: str) -> Mean:
         kept = slice(None) if rows.all() else np.flatnonzero(rows)
         if len(self._tested) == 1:
-            return Mean.of(_taken(values, kept), None)
+            return Mean.of(values.take(kept), None)
         windows = self.windows[kept] if group == "all" else None
-        return Mean.of(_taken(values, kept), self._people[kept], windows)
+        return Mean.of(values.take(kept), self._people[kept], windows)
 
     def _shared(self, label: str, metric: str, group: str) -> Doubles:
         """The mean over the windows in which the group has users."""
@@ -155,6 +169,5 @@ def _span(group: str) -> tuple[int, int]:
     return GROUPS[group]
 
 
-def _taken(values: Values, rows: Mask | Longs | slice) -> Values:
-    x, weights, root = values
-    return Values(x[rows], None if weights is None else weights[rows], root)
+def _alone(window: Values) -> Mean:
+    return Mean.of(window.take(~np.isnan(window.x)), None)

@@ -1,24 +1,20 @@
-"""The report of an offline evaluation. Each section is a function, for other pages to reuse."""
-
-from math import isnan
+"""The report of an offline evaluation."""
 
 import numpy as np
 
 from b2p.evaluation.diversity import PRICE, Curve
-from b2p.evaluation.groups import KINDS, STRATA, WHO
-from b2p.evaluation.result import Evaluation, Setup
+from b2p.evaluation.result import Evaluation
 from b2p.evaluation.samples import Sample
-from b2p.evaluation.tables import comparison_table, diversity_table, figure_tables, window_table
-from b2p.evaluation.verdict import FEWEST_USERS, Finding
+from b2p.evaluation.sections import LIMITS, by_history, card_of, judging, series_of, window_names
+from b2p.evaluation.tables import diversity_table, figure_tables, window_table
 from b2p.evaluation.window import SEGMENTS
 from b2p.report import charts
 from b2p.report.charts import Scale, Series
-from b2p.report.numbers import NONE, counted, figure, p_value, percent
+from b2p.report.numbers import counted, percent
 from b2p.report.parts import (
     Beside,
     Block,
     Bullets,
-    Card,
     Chart,
     Facts,
     Folded,
@@ -30,12 +26,6 @@ from b2p.report.parts import (
     Text,
 )
 
-LIMITS = (
-    "Offline figures favour popular items, and whatever the recommender in use already showed.",
-    "A good item that the user never came across counts as a miss.",
-    "Intervals allow for which users came, but not for other days being different. Only an "
-    "online test shows what people will do.",
-)
 _COVERAGE = Scale("Coverage: the share of the catalogue that is listed", percent=True)
 _SEGMENT_COLOURS = ("#26456e", "#7fa8d1", "#e69f00")
 _CHOSEN = "#16202e"
@@ -74,34 +64,12 @@ def page_of(result: Evaluation, title: str) -> Page:
     )
 
 
-def by_history(result: Evaluation, keys: dict[str, Key]) -> Section:
-    metric, users = result.metric, result.figures.users
-    title = result.metrics[metric].title
-    # A handful of users would stretch the axis to fit an interval that says nothing.
-    groups = [group for group in STRATA if users(group) >= FEWEST_USERS]
-    left_out = any(0 < users(group) < FEWEST_USERS for group in STRATA)
-    drawn = []
-    if groups:
-        series = [_series(result, keys[label], [(metric, g) for g in groups]) for label in keys]
-        caption = "Bars are 95% intervals."
-        caption += f" Groups of under {FEWEST_USERS} users are only in the tables." * left_out
-        x = "Items that the user had before"
-        drawn.append(
-            charts.by_category(f"{title} by history", groups, series, x, Scale(title), caption)
-        )
-    drawn += _lifts(result, keys)
-    blocks: list[Block] = [Text(result.metrics[metric].meaning), Row(drawn)]
-    if result.baseline and result.tests():
-        blocks.append(comparison_table(result, keys))
-    return Section("Who gains", blocks)
-
-
 def trade_off(result: Evaluation, keys: dict[str, Key]) -> Section:
     metric, drawn = result.metric, []
     y = Scale(result.metrics[metric].title)
     if "coverage" in result.metrics and metric != "coverage":
         points = [
-            _series(result, key, [(metric, "all")])._replace(x=[result.value(label, "coverage")])
+            series_of(result, key, [(metric, "all")])._replace(x=[result.value(label, "coverage")])
             for label, key in keys.items()
         ]
         caption = "Further right puts more of the catalogue to use."
@@ -158,7 +126,7 @@ def segments(result: Evaluation, keys: dict[str, Key]) -> Section:
     names = [name for name, share in zip(SEGMENTS, chosen, strict=True) if share]
     if all(f"recall:{name}" in result.metrics for name in names):
         wanted = [(f"recall:{name}", "all") for name in names]
-        series = [_series(result, key, wanted) for key in keys.values()]
+        series = [series_of(result, key, wanted) for key in keys.values()]
         y = Scale("Recall: choices that were listed", percent=True)
         drawn.append(charts.by_category("What is found", names, series, "Items", y, bars=True))
     text = (
@@ -181,10 +149,7 @@ def roc_curves(result: Evaluation, keys: dict[str, Key]) -> Section:
         for (label,), curve in frame.filter(averaging=averaging).group_by(
             "model", maintain_order=True
         ):
-            false, true = (
-                curve["false_positive_rate"].to_numpy(),
-                curve["true_positive_rate"].to_numpy(),
-            )
+            false, true = curve["false_positive_rate", "true_positive_rate"].to_numpy().T
             key = keys[label]
             if not log:
                 key = key._replace(label=f"{label} ({np.trapezoid(true, false):.2f})")
@@ -257,62 +222,3 @@ def method(result: Evaluation, keys: dict[str, Key]) -> Section:
             Folded("What the metrics mean", [Facts(list(meanings.values()))]),
         ],
     )
-
-
-def judging(setup: Setup, part: str = "window") -> list[tuple[str, str]]:
-    """How lists are judged and figures made of that. `part` is what a window is called."""
-    relevant = "Every item" if setup.repeats else "Each item new to the user"
-    relevant += " that they chose in the test"
-    if setup.relevant_rating is not None:
-        relevant += f" and did not rate below {setup.relevant_rating:g}"
-    return [
-        ("Candidates", setup.candidates.capitalize()),
-        ("Relevant", relevant),
-        ("Averages", f"Overall, the mean of the {part}s' means; in a group, of all its users"),
-        ("Users", f"Counted once for each {part}, but taken as one person in intervals and tests"),
-        ("Tests", "Paired t-tests with Holm's correction; “likely” is the 95% interval"),
-    ]
-
-
-def window_names(result: Evaluation) -> list[str]:
-    form = "%d %b" if result.setup.horizon and result.setup.horizon[-1] == "d" else "%d %b %H:%M"
-    return [
-        facts.start.strftime(form) if facts.start else str(at)
-        for at, facts in enumerate(result.windows, 1)
-    ]
-
-
-def card_of(result: Evaluation, finding: Finding) -> Card:
-    test, judged = finding.comparison, finding.measured
-    title = result.metrics[test.metric].title
-    lines = [f"{title} {figure(finding.value)} vs {figure(finding.baseline)}"]
-    lines += [f"Likely {finding.interval}"] * judged
-    lines += [counted(test.users, "user") + f", {p_value(test.p_value)}" * judged]
-    size = NONE if finding.outcome == "too few" else finding.size
-    who = f"{finding.group.capitalize()} users"
-    return Card(who, size, finding.words.capitalize(), lines, finding.tone, WHO[finding.group])
-
-
-def _series(result: Evaluation, key: Key, wanted: list[tuple[str, str]]) -> Series:
-    """A model's figures for some pairs of a metric and a group."""
-    return Series(key, *np.array([result.bounded(key.label, *pair) for pair in wanted]).T)
-
-
-def _lifts(result: Evaluation, keys: dict[str, Key]) -> list[Chart]:
-    tests = {
-        (test.model, test.group): (test.lift.value, *np.maximum(test.lift.interval, -1))
-        for test in (result.tests() if result.baseline else ())
-        if test.users >= FEWEST_USERS and not isnan(test.lift.value)
-    }
-    groups = [group for group in KINDS if any(group == tested for _, tested in tests)]
-    if not groups:
-        return []
-    series = [
-        Series(key, *np.array([tests.get((label, group), (np.nan,) * 3) for group in groups]).T)
-        for label, key in keys.items()
-        if label != result.baseline
-    ]
-    x = Scale(f"Change in {result.metrics[result.metric].title}", percent=True)
-    caption = "A bar that crosses zero leaves the direction open."
-    names = [group.capitalize() for group in groups]
-    return [charts.differences(f"Against {result.baseline}", names, series, x, caption)]

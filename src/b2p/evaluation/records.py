@@ -9,7 +9,8 @@ import polars as pl
 
 from b2p.data.durations import to_datetime
 from b2p.evaluation.contenders import Unable
-from b2p.evaluation.measures import Metric, Reading
+from b2p.evaluation.measures import Metric
+from b2p.evaluation.readings import Reading
 from b2p.evaluation.trial import Trial
 from b2p.evaluation.window import SEGMENTS, Window
 from b2p.kernels.arrays import Doubles, Indices, Longs

@@ -1,7 +1,7 @@
 """What `evaluate` returns: frames, a verdict, text, JSON and the report."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -18,25 +18,12 @@ from b2p.evaluation.groups import GROUPS, KINDS, STRATA
 from b2p.evaluation.measures import ERRORS, PAPER, USUAL, Metric
 from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.samples import Sample
+from b2p.evaluation.setup import Setup
 from b2p.evaluation.verdict import Verdict, verdict_of
 from b2p.metrics.roc import FALSE_RATES
 from b2p.report.numbers import counted, figure, plain_table
 from b2p.report.parts import Page
 from b2p.report.reportable import Reportable, paragraphs
-
-WHOLE_CATALOGUE = "the whole catalogue"
-
-
-@dataclass(frozen=True)
-class Setup:
-    data: str
-    split: str
-    horizon: str | None
-    k: int
-    candidates: str
-    decoys: int | None
-    relevant_rating: float | None
-    repeats: bool
 
 
 class Evaluation(Reportable):
@@ -108,7 +95,7 @@ class Evaluation(Reportable):
 
     def estimates(self, groups: Iterable[str] = GROUPS) -> pl.DataFrame:
         """`model, group, users, metric, value, low, high`: every figure with its 95% interval."""
-        groups = [group for group in groups if self.figures.users(group)]
+        groups = self.figures.peopled(groups)
         return frame_of(
             {"model": label, "group": group, "users": self.figures.users(group), "metric": metric}
             | dict(zip(("value", "low", "high"), self.bounded(label, metric, group), strict=True))
@@ -166,7 +153,7 @@ class Evaluation(Reportable):
 
         `p_value` has Holm's correction for all the rows. The intervals are not corrected.
         """
-        return frame_of(map(row_of, self.tests(metric, all_pairs, groups)))
+        return frame_of(test.row() for test in self.tests(metric, all_pairs, groups))
 
     def tests(
         self, metric: str | None = None, all_pairs: bool = False, groups: Iterable[str] = KINDS
@@ -208,7 +195,7 @@ class Evaluation(Reportable):
                 "metric": self.metric,
                 "outcomes": {finding.group: finding.outcome for finding in verdict.findings},
             },
-            "comparisons": [row_of(test) for test in self.tests()],
+            "comparisons": [test.row() for test in self.tests()],
             "failures": self.failures,
             "setup": self.setup,
             "windows": [asdict(facts) for facts in self.windows],
@@ -252,7 +239,7 @@ class Evaluation(Reportable):
             ["", *(self.metrics[name].title for name in names)],
             [[label, *(figure(self.value(label, n)) for n in names)] for label in self.labels],
         )
-        groups = [group for group in STRATA if figures.users(group)]
+        groups = figures.peopled(STRATA)
         by_stratum = plain_table(
             [f"{self.metrics[self.metric].title} by items so far", *groups],
             [[who, *(figure(self.value(who, None, g)) for g in groups)] for who in self.labels]
@@ -295,15 +282,6 @@ class Evaluation(Reportable):
         if name not in self.metrics:
             raise InputError(f"{name} was not measured; there are: {', '.join(self.metrics)}")
         return name
-
-
-def row_of(test: Comparison) -> dict[str, Any]:
-    row: dict[str, Any] = {"model": test.model, "against": test.against, "metric": test.metric}
-    row |= {"group": test.group, "users": test.users}
-    for name, estimate in (("difference", test.difference), ("lift", test.lift)):
-        low, high = estimate.interval
-        row |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
-    return row | {"p_value": test.p_value, "p_uncorrected": test.difference.p_value}
 
 
 def frame_of(rows: Iterable[dict[str, Any]]) -> pl.DataFrame:

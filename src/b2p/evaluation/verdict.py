@@ -64,7 +64,7 @@ class Finding:
             return ""
         if isnan(lift.value):
             return " to ".join(figure(end, signed=True) for end in difference.interval)
-        return " to ".join(change(max(end, -1)) for end in lift.interval)
+        return " to ".join(map(change, self.comparison.bounded_lift[1:]))
 
     def __str__(self) -> str:
         test = self.comparison

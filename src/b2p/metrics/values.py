@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from b2p.kernels.arrays import Doubles, Longs
+from b2p.kernels.arrays import Doubles, Longs, Mask
 
 
 class Values(NamedTuple):
@@ -31,6 +31,9 @@ class Values(NamedTuple):
         counts = np.bincount(users, minlength=len(lengths)).astype(np.float64)
         means = np.bincount(users, entries[kept], len(lengths)) / np.where(counts, counts, np.nan)
         return cls(means, counts if pooled else None)
+
+    def take(self, rows: Mask | Longs | slice) -> "Values":
+        return Values(self.x[rows], None if self.weights is None else self.weights[rows], self.root)
 
     @property
     def per_user(self) -> Doubles:

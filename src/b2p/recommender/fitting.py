@@ -17,6 +17,11 @@ def model_of(model: models.Model | str | None) -> models.Model:
     return model if isinstance(model, models.Model) else models.create(model or models.DEFAULT)
 
 
+def check_dataset(data: object, taker: str) -> None:
+    if not isinstance(data, Dataset):
+        raise InputError(f"{taker} takes a Dataset: make one with b2p.Dataset.read or .from_frame")
+
+
 def fitted_by(train: Callable[[], Scorer], data: Dataset, model: models.Model) -> Fitted:
     """It says how the log was read before it trains, and how that went afterwards."""
     read = said(remarks(data.state, data.notes, data.chose_horizon))

@@ -1,8 +1,8 @@
 """The report of a replay: what fresher data gains, for whom, and at what cost."""
 
-from b2p.evaluation.page import LIMITS, by_history, card_of, judging, window_names
 from b2p.evaluation.replay.result import Replay
 from b2p.evaluation.replay.schedules import FROZEN
+from b2p.evaluation.sections import LIMITS, by_history, card_of, judging, window_names
 from b2p.evaluation.tables import figure_tables, window_table
 from b2p.report import charts
 from b2p.report.charts import Scale, Series

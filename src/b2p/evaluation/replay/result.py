@@ -10,7 +10,7 @@ from b2p.evaluation.groups import KINDS
 from b2p.evaluation.replay.schedules import FROZEN, Schedule
 from b2p.evaluation.replay.serving import Cost
 from b2p.evaluation.replay.verdict import Verdict
-from b2p.evaluation.result import Evaluation, frame_of, row_of
+from b2p.evaluation.result import Evaluation, frame_of
 from b2p.models import Model
 from b2p.report.numbers import counted, figure, plain_table
 from b2p.report.parts import Page
@@ -99,7 +99,7 @@ class Replay(Reportable):
     def text(self) -> str:
         result = self.evaluation
         gains = {label: gain for label, gain in self.verdict.gains.items() if gain.measured}
-        kinds = [kind for kind in KINDS if result.figures.users(kind)]
+        kinds = result.figures.peopled(KINDS)
         overall = plain_table(
             ["MAP", *kinds, "against frozen", "95% interval", "fits"],
             [
@@ -137,7 +137,7 @@ class Replay(Reportable):
                 "refits": verdict.refits and verdict.refits.outcome,
                 "kept": verdict.kept,
             },
-            "comparisons": [row_of(test) for test in result.tests() + refits],
+            "comparisons": [test.row() for test in result.tests() + refits],
             "setup": result.setup,
             "steps": [
                 {"step": step, **asdict(facts)}

@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable
 
-from b2p import models, progress
+from b2p import progress
 from b2p.data.dataset import Dataset, Instant
 from b2p.data.durations import Duration, format_duration
 from b2p.data.splits import ByTime
 from b2p.data.splits.by_time import split_at
 from b2p.data.summary import remarks
 from b2p.errors import InputError, check_whole
-from b2p.evaluation.entrants import Entrants, Named, model_of
-from b2p.evaluation.evaluating import check_dataset, threshold_of, time_notes
+from b2p.evaluation.entrants import Entrants, Named
 from b2p.evaluation.measures import PAPER, parse_metrics
 from b2p.evaluation.records import Record, Tested
 from b2p.evaluation.replay.result import Replay
 from b2p.evaluation.replay.schedules import FROZEN, REFITS, Refit, Schedule, plan, schedules_of
 from b2p.evaluation.replay.serving import Services
-from b2p.evaluation.result import WHOLE_CATALOGUE, Evaluation, Setup
+from b2p.evaluation.result import Evaluation
+from b2p.evaluation.setup import WHOLE_CATALOGUE, Setup, threshold_of, time_notes
 from b2p.evaluation.window import Window
 from b2p.metrics.hits import LONGEST_LIST
+from b2p.recommender.fitting import check_dataset, model_of
 
 
 def replay(
@@ -43,7 +44,7 @@ def replay(
     """
     check_dataset(data, "replay")
     check_whole(k, "k", 1, LONGEST_LIST)
-    chosen = model_of(models.DEFAULT if model is None else model)
+    chosen = model_of(model)
     threshold, metrics = threshold_of(data, relevant_rating), parse_metrics(PAPER)
     cutoffs, length = plan(data, cutoff, steps, horizon)
     schedules = schedules_of(refit, length)

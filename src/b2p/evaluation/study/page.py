@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from b2p.evaluation.groups import STRATA
-from b2p.evaluation.page import LIMITS
+from b2p.evaluation.sections import LIMITS, series_of
 from b2p.evaluation.study.claims import Claim, Outcome
 from b2p.evaluation.study.lineup import BASELINES, OUTSIDER
 from b2p.evaluation.study.result import Study
@@ -140,10 +140,7 @@ def _by_stratum(study: Study) -> list[Chart]:
 
     def chart(metric: str, y: Scale) -> Chart:
         table = study.tables[f"figure2_{metric}"]
-        series = [
-            Series(key, *np.array([result.bounded(label, metric, n) for n in strata]).T)
-            for label, key in keys.items()
-        ]
+        series = [series_of(result, key, [(metric, n) for n in strata]) for key in keys.values()]
         x, caption = "Items that the user had before", f"{table.caption} Bars are 95% intervals."
         return charts.by_category(table.title, strata, series, x, y, caption)
 
@@ -175,11 +172,7 @@ def _trade_off(study: Study) -> Chart:
 def _lifts(study: Study) -> list[Chart]:
     pairs = [("b2p", rival) for rival in (*BASELINES, OUTSIDER)]
     tests = study.evaluation.figures.compare(pairs, "map", ["returning"])
-    lifts = {
-        test.against: (test.lift.value, *np.maximum(test.lift.interval, -1))
-        for test in tests
-        if not np.isnan(test.lift.value)
-    }
+    lifts = {test.against: test.bounded_lift for test in tests if not np.isnan(test.lift.value)}
     if not lifts:
         return []
     series = Series(Key("b2p", charts.COLOURS[0]), *np.array(list(lifts.values())).T)

@@ -15,7 +15,7 @@ from b2p.evaluation.study.tables import tables_of
 from b2p.models.bootstrapped import PAPERS_THETA
 from b2p.report.numbers import listing, plain_table
 from b2p.report.parts import Page
-from b2p.report.reportable import Reportable
+from b2p.report.reportable import Reportable, paragraphs
 
 _WIDTH = 100
 
@@ -109,10 +109,9 @@ class Study(Reportable):
         for table in self.tables.values():
             caption = textwrap.wrap(table.caption, _WIDTH)
             blocks += [[table.title, *caption, *plain_table(table.header, table.cells)]]
-        return "\n\n".join(map("\n".join, blocks))
+        return paragraphs(*blocks)
 
 
 def _filled(*lines: str) -> list[str]:
-    return [
-        textwrap.fill(line, _WIDTH, initial_indent="  ", subsequent_indent="    ") for line in lines
-    ]
+    wrap = textwrap.TextWrapper(_WIDTH, initial_indent="  ", subsequent_indent="    ").wrap
+    return [part for line in lines for part in wrap(line)]

@@ -53,7 +53,7 @@ def tables_of(figures: Figures, lineup: Lineup, contrasts: list[Contrast]) -> di
         return [{"model": label} | values(label, "returning") for label in tested]
 
     def by_stratum(metric: str) -> list[dict[str, Any]]:
-        strata = [stratum for stratum in STRATA if figures.users(stratum)]
+        strata = figures.peopled(STRATA)
         return [
             {"model": label} | {n: figures.estimate(label, metric, n).value for n in strata}
             for label in ("ease", *map(TWO_P_TRADE.label, (0, *lineup.kappas)))

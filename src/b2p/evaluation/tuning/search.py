@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from b2p import models
 from b2p.data.dataset import Dataset, Instant
 from b2p.data.durations import SECOND, Duration, format_duration, parse_duration
 from b2p.data.splits import ByTime
@@ -54,7 +53,7 @@ def tune(
     """
     search = Search(trials, budget, metric, group, seed)
     validation = Validation.before(ByTime(cutoff, windows), data, validation_windows, k, repeats)
-    space = Space.of(model or models.DEFAULT, fixed or {}, len(data.catalogue.genres) > 0)
+    space = Space.of(model, fixed or {}, len(data.catalogue.genres) > 0)
     if not space.options:
         raise InputError(f"{space.start.name} has no setting left to tune")
     earlier = None if file is None else _resumed(file, search.task(space, validation))

@@ -8,6 +8,7 @@ from b2p import models
 from b2p.errors import InputError
 from b2p.models import Model
 from b2p.models.settings import Range
+from b2p.recommender.fitting import model_of
 
 Options = Range | Sequence[object]
 
@@ -20,13 +21,11 @@ class Space:
     options: dict[str, Options]  # by dotted key
 
     @classmethod
-    def of(cls, model: Model | str, fixed: Mapping[str, Any], genres: bool) -> "Space":
+    def of(cls, model: Model | str | None, fixed: Mapping[str, Any], genres: bool) -> "Space":
         """Settings that are `fixed`, or that `model` has off their defaults, stay as they are."""
-        if isinstance(model, type):
-            raise InputError(f"pass {model.__name__}(), with the parentheses")
-        name, given = (model.name, _changed(model)) if isinstance(model, Model) else (model, {})
-        given |= fixed
-        start = models.create(name, given)
+        chosen = model_of(model)
+        given = _changed(chosen) | dict(fixed)
+        start = models.create(chosen.name, given)
         options = {
             key: options
             for key, options in _declared(start)

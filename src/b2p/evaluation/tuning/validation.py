@@ -15,6 +15,8 @@ from b2p.evaluation.evaluating import evaluate
 from b2p.evaluation.result import Evaluation
 from b2p.memory import memory_limit
 from b2p.models import Model
+from b2p.recommender.fitting import check_dataset
+from b2p.report.numbers import counted
 
 # Of the machine's memory, for what trials leave to later ones. A fit itself plans on half.
 REMEMBERED_SHARE = 0.2
@@ -31,8 +33,7 @@ class Validation:
     def before(
         cls, test: ByTime, data: Dataset, windows: int | None, k: int, repeats: bool
     ) -> "Validation":
-        if not isinstance(data, Dataset):
-            raise InputError("tuning takes a Dataset: make one with b2p.Dataset.read")
+        check_dataset(data, "tuning")
         data.state.need_times("tuning")
         if windows is not None:
             check_whole(windows, "--validation-windows", 1, 100)
@@ -71,9 +72,9 @@ class Validation:
         return digest.hexdigest()
 
     def __str__(self) -> str:
-        count, step = len(self.splits), self.past.horizon
+        step = self.past.horizon
         start, end = self.splits[0].train.now, self.splits[-1].train.now + step
-        windows = f"{count} {'window' if count == 1 else 'windows'} of {format_duration(step)}"
+        windows = f"{counted(len(self.splits), 'window')} of {format_duration(step)}"
         return f"{windows}, {format_instant(start)} to {format_instant(end)}"
 
     def _within_memory(self) -> Iterator[Split]:
