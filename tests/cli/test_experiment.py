@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import b2p
 from tests.logs import random_log
 
 pytest.importorskip("statsmodels", reason="needs b2p[experiments]")
@@ -69,3 +70,10 @@ def test_bad_input_gives_one_line(b2p_command, line, cause):
 def test_a_missing_extra_names_its_install_command(b2p_command, monkeypatch):
     monkeypatch.setattr("b2p.errors.find_spec", lambda _: None)
     assert "pip install '.[experiments]'" in b2p_command("analyze ab.csv --metric kept").err
+
+
+def test_only_a_model_stands_for_its_log(b2p_command):
+    Path("ab.csv.sqlite").write_text("Another program's copy of the table.")
+    assert b2p_command("analyze ab.csv --metric kept").status == 0
+    b2p.fit(b2p.Dataset.from_frame(random_log(0)[0]), "popularity").save("m.b2p")
+    assert "m.b2p has not been served here" in b2p_command("analyze m.b2p").err

@@ -8,19 +8,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import b2p
+from b2p.cli.arguments import models_named
 from b2p.cli.cluster import cluster
-from b2p.cli.options import AsJson, K, Log, Repeats, Report, Sets, Spark, settings_of
-from b2p.cli.output import check_output, present
+from b2p.cli.options import (
+    AsJson,
+    K,
+    Log,
+    PerUser,
+    RelevantRating,
+    Repeats,
+    Report,
+    Sets,
+    Spark,
+    settings_of,
+)
+from b2p.cli.output import check_outputs, present
 from b2p.errors import InputError
 
 if TYPE_CHECKING:
     from b2p.data.splits import Scheme
-
-
-RelevantRating = Annotated[
-    float | None, Option(metavar="R", help="Test items rated lower are irrelevant.")
-]
-PerUser = Annotated[Path | None, Option(metavar="FILE", help="Write each user's values.")]
 
 
 @dataclass(frozen=True)
@@ -124,31 +130,6 @@ def evaluate(
     present(result, as_json, report)
     if per_user:
         write_table(result.per_user(), per_user)
-
-
-def check_outputs(report: Path | None, per_user: Path | None, *inputs: str | None) -> None:
-    from b2p.data.writing import table_format
-
-    for path in (report, per_user):
-        check_output(path, *inputs)
-    if per_user:
-        table_format(per_user)
-
-
-def models_named(
-    names: list[str] | None, shared: dict[str, object]
-) -> "dict[str, b2p.models.Model]":
-    """The default model if none is named. A `--set` goes to each model that has that setting."""
-    models, unused = {}, dict(shared)
-    for label in names or [b2p.models.DEFAULT]:
-        name, *own = label.split(":")
-        keys = b2p.models.create(name).settings()
-        fitting = {key: value for key, value in shared.items() if key.split(".")[0] in keys}
-        models[label] = b2p.models.create(name, fitting | settings_of(own))
-        unused = {key: value for key, value in unused.items() if key not in fitting}
-    if unused:
-        b2p.models.create(next(iter(models.values())).name, unused)  # It says what there is.
-    return models
 
 
 def _labelled(files: list[str]) -> dict[str, str]:

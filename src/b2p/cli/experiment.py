@@ -1,6 +1,5 @@
 """b2p experiment"""
 
-import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -9,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 import b2p
+from b2p.cli.arguments import log_for_model
 from b2p.cli.options import (
     AsJson,
     DateOrder,
@@ -167,7 +167,7 @@ def analyze(
     from b2p import experiments
     from b2p.experiments.design import parse_shares
 
-    files = _with_logs(files)
+    files = [*map(log_for_model, files)]
     check_output(report, *files, *events or (), experiment)
     result = experiments.analyze(
         files,
@@ -216,7 +216,7 @@ def off_policy(
     """Estimate what other policies would have earned, from a log with a row for each choice."""
     from b2p import experiments
 
-    files = _with_logs(files)
+    files = [*map(log_for_model, files)]
     check_output(report, *files, *policy or ())
     result = experiments.off_policy(
         files,
@@ -229,10 +229,3 @@ def off_policy(
         **layout.options,
     )
     present(result, as_json, report)
-
-
-def _with_logs(files: list[str]) -> list[str]:
-    """A model file stands for the log with which it was served."""
-    from b2p.server.erasure import log_of
-
-    return [(os.path.isfile(file) and log_of(Path(file))) or file for file in files]  # noqa: PTH113

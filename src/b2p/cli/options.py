@@ -53,6 +53,15 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.
 Repeats = Annotated[bool, Option("--repeats", help="Also list items that the user already has.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report with charts.")]
+RelevantRating = Annotated[
+    float | None, Option(metavar="R", help="Test items rated lower are irrelevant.")
+]
+PerUser = Annotated[Path | None, Option(metavar="FILE", help="Write each user's values.")]
+TableFile = Annotated[
+    Path | None, Option("-o", "--output", metavar="FILE", help="Its extension names the format.")
+]
+UserIds = Annotated[list[str] | None, Argument(metavar="USER...", help="Their ids.")]
+UsersFile = Annotated[str | None, Option("--users", metavar="FILE", help="A column of ids.")]
 Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A model's setting; `b2p models NAME` lists them."),

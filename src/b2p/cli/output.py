@@ -5,25 +5,25 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from b2p.cli.options import TableFile
 from b2p.errors import InputError
 from b2p.text import printable
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from b2p.report.reportable import Reportable
+
 SHOWN_ROWS = 200
 
 
 @dataclass(frozen=True)
 class Output:
-    path: Annotated[
-        Path | None,
-        Option("-o", "--output", metavar="FILE", help="Its extension names the format."),
-    ] = None
+    path: TableFile = None
     titles: Annotated[
         bool | None,
         Option("--titles/--no-titles", help="By default, only on a terminal and in workbooks."),
@@ -66,6 +66,15 @@ def check_output(path: Path | None, *inputs: str | Path | None) -> None:
                 raise InputError(f"{path} is also an input; choose another name for the output")
 
 
+def check_outputs(report: Path | None, table: Path | None, *inputs: str | None) -> None:
+    from b2p.data.writing import table_format
+
+    for path in (report, table):
+        check_output(path, *inputs)
+    if table:
+        table_format(table)
+
+
 def print_frame(frame: "pl.DataFrame") -> None:
     shown = frame.select(column.name for column in frame if column.count() or frame.is_empty())
     print_table(shown.columns, shown.iter_rows())
@@ -89,20 +98,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console(width=None if sys.stdout.isatty() else 120).print(table)
 
 
-class Findings(Protocol):
-    """What an analysis gives."""
-
-    @property
-    def text(self) -> str: ...
-    @property
-    def problems(self) -> list[str]: ...
-    @property
-    def notes(self) -> list[str]: ...
-    def to_dict(self) -> dict[str, Any]: ...
-    def to_html(self, path: Path, /) -> str: ...
-
-
-def present(findings: Findings, as_json: bool, report: Path | None) -> None:
+def present(findings: "Reportable", as_json: bool, report: Path | None) -> None:
     """Text or JSON on standard output, notes on standard error, and the report if asked for."""
     if as_json:
         print_json(findings.to_dict())

@@ -5,9 +5,19 @@ from typing import Annotated
 from typer import Option
 
 import b2p
-from b2p.cli.evaluate import PerUser, RelevantRating, check_outputs, models_named
-from b2p.cli.options import AsJson, K, Log, Repeats, Report, Sets, settings_of
-from b2p.cli.output import present
+from b2p.cli.arguments import models_named
+from b2p.cli.options import (
+    AsJson,
+    K,
+    Log,
+    PerUser,
+    RelevantRating,
+    Repeats,
+    Report,
+    Sets,
+    settings_of,
+)
+from b2p.cli.output import check_outputs, present
 
 
 def replay(

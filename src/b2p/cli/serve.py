@@ -2,12 +2,22 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from b2p.cli.options import Database, ModelFile
-from b2p.cli.survey import Survey, SurveyFile, to_serve
+from b2p.errors import InputError
+
+if TYPE_CHECKING:
+    from b2p.experiments.survey import Questionnaire
+
+# Typer has no option whose value may be left out, so `--survey [FILE]` is a flag and an argument.
+Survey = Annotated[
+    bool,
+    Option("--survey", help="Run a user study at /survey. A questionnaire's TOML file may follow."),
+]
+SurveyFile = Annotated[Path | None, Argument(metavar="QUESTIONNAIRE", hidden=True)]
 
 
 def serve(
@@ -42,7 +52,7 @@ def serve(
     from b2p.server.settings import Settings, keys_in
     from b2p.store import beside
 
-    model, asked = to_serve(model, survey, questionnaire)
+    model, asked = _to_serve(model, survey, questionnaire)
     settings = Settings(
         model.expanduser(),
         db or beside(model),
@@ -56,3 +66,18 @@ def serve(
         experiment=Experiment.read(experiment.expanduser()) if experiment else None,
     )
     running.serve(settings)
+
+
+def _to_serve(model: Path, survey: bool, file: Path | None) -> "tuple[Path, Questionnaire | None]":
+    """The model and the questionnaire of `b2p serve`, whichever came first."""
+    from b2p.recommender.container import is_container
+
+    if not survey:
+        if file:
+            raise InputError(f"one model is served; if {file} is a questionnaire, add --survey")
+        return model, None
+    from b2p.experiments.survey import Questionnaire
+
+    if file and is_container(file.expanduser()):
+        model, file = file, model
+    return model, Questionnaire.read(file)

@@ -1,16 +1,15 @@
 """b2p survey"""
 
 import logging
-import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from b2p.cli.evaluate import check_outputs
+from b2p.cli.arguments import ids_given, log_for_model
 from b2p.cli.options import (
     AsJson,
     Database,
@@ -20,13 +19,13 @@ from b2p.cli.options import (
     Report,
     Separator,
     Sheet,
+    TableFile,
+    UserIds,
+    UsersFile,
     expanded,
 )
-from b2p.cli.output import Output, present
+from b2p.cli.output import Output, check_outputs, present
 from b2p.errors import InputError, check_whole
-
-if TYPE_CHECKING:
-    from b2p.experiments.survey import Questionnaire
 
 app = typer.Typer(help="Define and analyse user studies.", no_args_is_help=True)
 
@@ -38,15 +37,6 @@ QuestionnaireFile = Annotated[
         metavar="FILE",
         help="Constructs, statements and paths, in TOML. By default, the server's or b2p's own.",
     ),
-]
-# Typer has no option whose value may be left out, so `--survey [FILE]` is a flag and an argument.
-Survey = Annotated[
-    bool,
-    Option("--survey", help="Run a user study at /survey. A questionnaire's TOML file may follow."),
-]
-SurveyFile = Annotated[Path | None, Argument(metavar="QUESTIONNAIRE", hidden=True)]
-TableFile = Annotated[
-    Path | None, Option("-o", "--output", metavar="FILE", help="Its extension names the format.")
 ]
 Window = Annotated[
     str | None,
@@ -80,10 +70,8 @@ def template(
 def invite(
     model: ModelFile,
     reading: Reading,
-    users: Annotated[list[str] | None, Argument(metavar="USER...", help="Their ids.")] = None,
-    listed: Annotated[
-        str | None, Option("--users", metavar="FILE", help="A column of ids.")
-    ] = None,
+    users: UserIds = None,
+    listed: UsersFile = None,
     guests: Annotated[
         int | None, Option(metavar="N", help="Also one link that this many strangers can share.")
     ] = None,
@@ -98,15 +86,12 @@ def invite(
     import polars as pl
 
     from b2p.data.durations import parse_duration
-    from b2p.data.ids import id_text
-    from b2p.data.reading import read_ids
     from b2p.data.writing import write_csv, write_table
     from b2p.recommender.container import is_container
     from b2p.server.erasure import log_of
     from b2p.store import beside, open_store
 
-    given = [*(users or ()), *(read_ids(listed, "user", **reading.options) if listed else ())]
-    ids = [*dict.fromkeys(map(id_text, given))]
+    ids = ids_given(users, listed, reading)
     if not ids and guests is None:
         raise InputError("give users' ids, --users FILE or --guests N")
     if not all(id_ and id_.isprintable() for id_ in ids):
@@ -145,7 +130,7 @@ def export(
     from b2p.experiments.survey import Questionnaire
     from b2p.experiments.survey.collected import read_collected
 
-    location = _log_for_model(source)
+    location = log_for_model(source)
     check_outputs(None, output, location, questionnaire)
     given = Questionnaire.read(questionnaire) if questionnaire else None
     _, answers = read_collected(location, given, (), window)
@@ -200,7 +185,7 @@ def analyze(
     from b2p.data.writing import write_table
     from b2p.experiments.survey import analyze_survey
 
-    sources = [*map(_log_for_model, answers)]
+    sources = [*map(log_for_model, answers)]
     check_outputs(report, scores, *answers, *sources, questionnaire)
     result = analyze_survey(
         sources,
@@ -219,31 +204,3 @@ def analyze(
     if scores:
         write_table(result.scores(), scores)
         logging.getLogger("b2p").info("Wrote the scores to %s.", scores)
-
-
-def to_serve(model: Path, survey: bool, file: Path | None) -> "tuple[Path, Questionnaire | None]":
-    """The model and the questionnaire of `b2p serve`, whichever came first."""
-    from b2p.recommender.container import is_container
-
-    if not survey:
-        if file:
-            raise InputError(f"one model is served; if {file} is a questionnaire, add --survey")
-        return model, None
-    from b2p.experiments.survey import Questionnaire
-
-    if file and is_container(file.expanduser()):
-        model, file = file, model
-    return model, Questionnaire.read(file)
-
-
-def _log_for_model(source: str) -> str:
-    """The log with which a model was served. Any other source stays as it is."""
-    from b2p.recommender.container import is_container
-    from b2p.server.erasure import log_of
-
-    # A look into a pipe would use it up, and pathlib raises on a name that is too long.
-    if not (os.path.isfile(source) and is_container(Path(source))):  # noqa: PTH113
-        return source
-    if (log := log_of(Path(source))) is None:
-        raise InputError(f"{source} has not been served here; give the server's database")
-    return log
