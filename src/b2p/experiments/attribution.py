@@ -7,25 +7,14 @@ import numpy as np
 import polars as pl
 
 from b2p.data.durations import DAY
-from b2p.errors import InputError
 from b2p.kernels.arrays import Indices, Longs, Mask
 from b2p.store.exposure_lines import SEPARATOR
 
-CONVERSIONS = ("clicked", "converted")
-COUNTS = ("returned", "clicks", "events", "lists")
-RATIOS = {"click_through": ("clicks", "lists"), "rating": ("rating_sum", "ratings")}
 EARLIER = 14 * DAY  # Events of this long before assignment serve to reduce variance.
 
 _NEXT_EVENTS = 100  # A list answers for no more, which keeps a robot's cost linear.
 _NEVER = 2**62
 _PART = 2**60  # Users are summed up in 16 ranges of keys, each of which fits in the cache.
-
-
-def check_metric(name: str) -> None:
-    parts = name.split("/")
-    if name not in RATIOS and not (len(parts) <= 2 and {*parts} <= {*CONVERSIONS, *COUNTS}):
-        known = ", ".join([*CONVERSIONS, *COUNTS, *RATIOS])
-        raise InputError(f"no metric {name!r} comes from exposures and events; there are {known}")
 
 
 def attribute(

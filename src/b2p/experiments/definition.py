@@ -9,17 +9,16 @@ from typing import Any
 
 import msgspec
 
-from b2p.data.durations import parse_duration
+from b2p.data.durations import Duration, parse_duration
 from b2p.data.ids import Id
 from b2p.data.reading import parse_instant
 from b2p.data.reading.toml import toml_table, toml_text
 from b2p.errors import InputError
 from b2p.experiments.assignment import Draw, Split
-from b2p.experiments.attribution import CONVERSIONS, check_metric
 from b2p.experiments.bandits import Bandit
 from b2p.experiments.columns import label_key
 from b2p.experiments.design import MOST_VARIANTS, PLANNED_USERS, Design, Looks, parse_fraction
-from b2p.experiments.goals import Goal
+from b2p.experiments.goals import CONVERSIONS, Goal, check_metric
 from b2p.recommender import RuleSet
 from b2p.text import printable
 
@@ -51,6 +50,10 @@ class Experiment:
     split: Split = field(repr=False)
     text: str = field(repr=False)  # of the file
     path: Path
+
+    @classmethod
+    def of(cls, given: "Experiment | str | os.PathLike[str] | None") -> "Experiment | None":
+        return given if given is None or isinstance(given, Experiment) else cls.read(given)
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Experiment":
@@ -104,6 +107,10 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
     bandit: Bandit | None = None
 
 
+def parse_burn_in(length: Duration, name: str) -> int:
+    return 0 if length == "0" else parse_duration(length, name)
+
+
 def _experiment(file: _File, text: str, path: Path) -> Experiment:
     name = _checked_name(path.stem if file.name is None else file.name, "the experiment")
     variants = _variants(file.variants, path.parent)
@@ -114,7 +121,7 @@ def _experiment(file: _File, text: str, path: Path) -> Experiment:
     if not 0 <= traffic <= 1:
         raise InputError(f'traffic must be from 0 to 1, or such as "10%", not {file.traffic}')
     start, end = _instant(file.start, "start"), _instant(file.end, "end")
-    burn_in = 0 if file.burn_in in (0, "0") else parse_duration(str(file.burn_in), "burn_in")
+    burn_in = parse_burn_in(str(file.burn_in), "burn_in")
     if start is not None and end is not None and end <= start + burn_in:
         raise InputError("end must come after the start and the burn-in")
     shares = {name: variant.share for name, variant in variants.items()}
@@ -123,20 +130,13 @@ def _experiment(file: _File, text: str, path: Path) -> Experiment:
         check_metric(goal.name)
     if file.bandit:
         _check_bandit(file.bandit, main, file.variants)
+    judging = file.alpha, file.looks, file.planned_users, file.cap
+    design = Design([main], guardrails, control, shares, *judging)
     return Experiment(
         name,
         variants,
         control,
-        Design(
-            [main],
-            guardrails,
-            control,
-            shares,
-            file.alpha,
-            file.looks,
-            file.planned_users,
-            file.cap,
-        ),
+        design,
         Draw(name if file.salt is None else file.salt, traffic),
         start,
         end,

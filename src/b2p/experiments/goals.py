@@ -5,6 +5,11 @@ from typing import NamedTuple
 
 from b2p.errors import InputError
 
+# What exposures and events give.
+CONVERSIONS = ("clicked", "converted")
+COUNTS = ("returned", "clicks", "events", "lists")
+RATIOS = {"click_through": ("clicks", "lists"), "rating": ("rating_sum", "ratings")}
+
 _MARKS = re.compile(r"(?s)(.*?)(:lower)?(?::(\d+(?:\.\d+)?) ?%)?(:lower)?").fullmatch
 
 
@@ -20,3 +25,10 @@ class Goal(NamedTuple):
             raise InputError(f"a metric needs a name, such as clicks or clicks/lists, not {text!r}")
         name, lower, margin, late_lower = marks.groups()
         return cls(name, -1 if lower or late_lower else 1, float(margin) / 100 if margin else None)
+
+
+def check_metric(name: str) -> None:
+    parts = name.split("/")
+    if name not in RATIOS and not (len(parts) <= 2 and {*parts} <= {*CONVERSIONS, *COUNTS}):
+        known = ", ".join([*CONVERSIONS, *COUNTS, *RATIOS])
+        raise InputError(f"no metric {name!r} comes from exposures and events; there are {known}")

@@ -85,6 +85,12 @@ class Mean(NamedTuple):
         return Estimate(self.value, error * (error > 1e-12 * abs(self.value)), count - 1)
 
 
+def mean_of(x: Doubles, users: Indices | None = None) -> Estimate:
+    """Of the values that are not NaN."""
+    known = ~np.isnan(x)
+    return Mean.of(Values(x[known]), None if users is None else users[known]).estimate()
+
+
 def jackknife(value: float, without: Doubles) -> Estimate:
     """error² = (B − 1) · variance of the figure with each of B random sets of users left out"""
     freedom = len(without) - 1

@@ -19,6 +19,14 @@ def figure(value: float, signed: bool = False) -> str:
     return format(value, "+" * signed + form).replace("-", "−")
 
 
+def fixed(value: float, signed: bool = False, decimals: int = 2) -> str:
+    return NONE if math.isnan(value) else f"{value:{'+' * signed}z,.{decimals}f}".replace("-", "−")
+
+
+def interval(low: float, high: float, signed: bool = True) -> str:
+    return NONE if math.isnan(low) else f"{fixed(low, signed)} to {fixed(high, signed)}"
+
+
 def percent(share: float) -> str:
     return NONE if math.isnan(share) else f"{share:.{1 if 0 < share < 0.1 else 0}%}"
 

@@ -19,14 +19,14 @@ class Reportable(ABC):
         """The verdict and the main tables, safe to print on a terminal."""
 
     @property
-    @abstractmethod
     def problems(self) -> list[str]:
         """What was asked for and could not be given."""
+        return []
 
     @property
-    @abstractmethod
     def notes(self) -> list[str]:
         """What was decided or left out."""
+        return []
 
     @abstractmethod
     def _content(self) -> dict[str, Any]:

@@ -109,3 +109,8 @@ def test_open_bandit_pipeline_agrees_on_its_sample():
         pytest.skip("needs obp; benchmarks/experiments/against_obp.py says how to install it")
     theirs, ours = zip(*compared("bts", "men"), strict=True)
     assert ours == pytest.approx(theirs, rel=1e-12)
+
+
+def test_one_policy_needs_no_list_around_it():
+    assert list(off_policy(logged(0), {"a": 0.25, "b": 0.75}).values) == ["a=25%, b=75%"]
+    assert list(off_policy(logged(0), BEST, context="stratum").values) == ["policy 1"]

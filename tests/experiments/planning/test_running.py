@@ -76,3 +76,8 @@ def test_a_log_needs_times():
     data = b2p.Dataset.from_frame(pl.DataFrame({"user_id": [1, 2], "item_id": [1, 2]}))
     with pytest.raises(b2p.InputError, match="users and times"):
         plan(data, 0.1)
+
+
+def test_a_file_in_place_of_a_dataset_is_refused():
+    with pytest.raises(b2p.InputError, match="plan takes a Dataset"):
+        plan("events.csv", 0.1)

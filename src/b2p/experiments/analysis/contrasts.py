@@ -63,10 +63,8 @@ class Contrast:
     @property
     def counted(self) -> bool:
         """Whether a and b are plain shares of users."""
-        return self.conversion and self.variances == (
-            self.control.variance,
-            self.treatment.variance,
-        )
+        plain = self.control.variance, self.treatment.variance
+        return self.conversion and self.variances == plain
 
     @property
     def difference(self) -> float:

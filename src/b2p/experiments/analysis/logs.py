@@ -18,8 +18,9 @@ from b2p.experiments.analysis.files import (
 )
 from b2p.experiments.analysis.sample import Sample
 from b2p.experiments.analysis.users import sample_of
-from b2p.experiments.attribution import RATIOS, attribute, check_metric
+from b2p.experiments.attribution import attribute
 from b2p.experiments.design import Design
+from b2p.experiments.goals import RATIOS, check_metric
 from b2p.store.exposure_lines import SEPARATOR
 
 _SLAB = 2**18

@@ -145,9 +145,8 @@ class Analysis(Reportable):
         return wording.level(arm.figure, self.comparisons.kinds[test.goal.name])
 
     def heading(self, goal: Goal) -> str:
-        marks = ["guardrail"] * (goal in self.design.guardrails) + ["lower is better"] * (
-            goal.sign < 0
-        )
+        marks = ["guardrail"] * (goal in self.design.guardrails)
+        marks += ["lower is better"] * (goal.sign < 0)
         return goal.name + (f" ({', '.join(marks)})" if marks else "")
 
     @property

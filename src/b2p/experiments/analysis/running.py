@@ -13,7 +13,7 @@ from b2p.experiments.analysis.files import Period, read_users
 from b2p.experiments.analysis.logs import read_logs
 from b2p.experiments.analysis.result import Analysis
 from b2p.experiments.analysis.wording import span
-from b2p.experiments.definition import Experiment
+from b2p.experiments.definition import Experiment, parse_burn_in
 from b2p.experiments.design import Design, Looks, check_between
 from b2p.experiments.goals import Goal
 from b2p.experiments.sources import recorded_in
@@ -66,8 +66,7 @@ def analyze(
         drop_crossovers: Leave out users who are in two variants, rather than refuse.
     """
     needs_extra("analysing an experiment", "experiments", "statsmodels")
-    if experiment is not None and not isinstance(experiment, Experiment):
-        experiment = Experiment.read(experiment)
+    experiment = Experiment.of(experiment)
     given: dict[str, Any] = {
         "metrics": [*map(Goal.parse, _listed(metric))] or None,
         "guardrails": None if guardrails is None else [*map(Goal.parse, _listed(guardrails))],
@@ -83,7 +82,7 @@ def analyze(
     if start is not None:
         timing["start"] = parse_instant(start, options.get("date_order"))
     if burn_in is not None:
-        timing["burn_in"] = 0 if burn_in == "0" else parse_duration(burn_in, "--burn-in")
+        timing["burn_in"] = parse_burn_in(burn_in, "--burn-in")
     if window is not None:
         timing["window"] = parse_duration(window, "--window")
     roles = {"variant": variant_col, "time": options.get("time_col"), "history": history_col}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
-from b2p.metrics.estimates import Estimate, Mean
+from b2p.metrics.estimates import Estimate, Mean, mean_of
 
 _FOLDS = 5
 _SHRINK = 20  # A cell with this many rows is half its own mean and half its action's.
@@ -111,7 +111,3 @@ def cell_means(
         totals, rows = (values.sum(axis=axes, keepdims=True) for values in (sums, counts))
         means = (totals + prior * means) / (rows + prior)
     return means
-
-
-def mean_of(values: Doubles, users: Indices | None) -> Estimate:
-    return Mean(float(values.mean()), (values - values.mean()) / len(values), users).estimate()

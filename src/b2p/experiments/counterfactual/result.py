@@ -46,10 +46,6 @@ class OffPolicy(Reportable):
         ]
 
     @property
-    def notes(self) -> list[str]:
-        return []
-
-    @property
     def text(self) -> str:
         rows = [
             [

@@ -6,18 +6,18 @@ from typing import Unpack
 
 from b2p.data.reading import ReadOptions, Source
 from b2p.experiments.counterfactual.choices import Choices, read_choices
-from b2p.experiments.counterfactual.estimators import mean_of
 from b2p.experiments.counterfactual.result import OffPolicy
 from b2p.experiments.design import MOST_VARIANTS, parse_shares
 from b2p.experiments.sources import recorded_in
 from b2p.kernels.arrays import Doubles
+from b2p.metrics.estimates import mean_of
 
 Policy = str | Mapping[str, float] | Source
 
 
 def off_policy(
     source: Source,
-    policies: Sequence[Policy] | str = (),
+    policies: Policy | Sequence[Policy] = (),
     *,
     name: str | None = None,
     action_col: str | None = None,
@@ -43,13 +43,10 @@ def off_policy(
 
             choices = choices_of(recording, reward_col)
         else:
-            choices = read_choices(
-                source, roles, [context] if isinstance(context, str) else context, options
-            )
-    return estimated(choices, [policies] if isinstance(policies, str) else policies, action_col)
-
-
-def estimated(choices: Choices, policies: Sequence[Policy], action_col: str | None) -> OffPolicy:
+            columns = [context] if isinstance(context, str) else context
+            choices = read_choices(source, roles, columns, options)
+    if not isinstance(policies, list | tuple):
+        policies = [policies]
     if not policies:
         few = choices.names if len(choices.names) <= MOST_VARIANTS else ()
         policies = ["uniform", *({name: 1.0} for name in few)]

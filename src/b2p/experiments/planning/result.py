@@ -60,10 +60,6 @@ class Plan(Reportable):
         return pl.DataFrame([length._asdict() for length in self.lengths])
 
     @property
-    def problems(self) -> list[str]:
-        return []
-
-    @property
     def notes(self) -> list[str]:
         return self.remarks
 

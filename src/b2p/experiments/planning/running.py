@@ -6,15 +6,16 @@ from dataclasses import replace
 from functools import cache
 
 from b2p.data.dataset import Dataset
-from b2p.data.durations import DAY, Duration, format_duration, parse_duration
+from b2p.data.durations import DAY, Duration, format_duration
 from b2p.errors import InputError, check_whole
 from b2p.experiments.analysis.verdict import FEWEST_USERS
-from b2p.experiments.definition import Experiment
+from b2p.experiments.definition import Experiment, parse_burn_in
 from b2p.experiments.design import MOST_VARIANTS, Design, Looks, check_between
 from b2p.experiments.goals import Goal
 from b2p.experiments.planning.power import Rule, Spread
 from b2p.experiments.planning.rehearsal import METRICS, WEEK, Rehearsal, Stretch
 from b2p.experiments.planning.result import Length, Plan
+from b2p.recommender.fitting import check_dataset
 from b2p.report.numbers import percent
 
 _WEEKS = (1, 2, 3, 4, 6, 8, 13, 26, 52)
@@ -43,8 +44,8 @@ def plan(
         variants: How many, with equal shares.
         traffic: The part of the log's users who will be in the experiment.
     """
-    if experiment is not None and not isinstance(experiment, Experiment):
-        experiment = Experiment.read(experiment)
+    check_dataset(data, "plan")
+    experiment = Experiment.of(experiment)
     design = experiment.design if experiment else Design([Goal("converted")])
     design = replace(
         design, alpha=design.alpha if alpha is None else alpha, looks=looks or design.looks
@@ -91,7 +92,7 @@ def plan(
     lengths = [length(weeks) for weeks in sorted(shown)]
     skipped = experiment.burn_in if experiment else 0
     if burn_in is not None:
-        skipped = 0 if burn_in == "0" else parse_duration(burn_in, "--burn-in")
+        skipped = parse_burn_in(burn_in, "--burn-in")
     notes = _notes(log, enough or lengths[-1], lengths[-1], baseline is None)
     conversion = stretch(1).spread.conversion
     return Plan(metric, conversion, effect, power, rule, skipped / DAY, lengths, enough, notes)

@@ -9,9 +9,10 @@ from b2p.data.durations import format_instant
 from b2p.errors import InputError
 from b2p.experiments.analysis.logs import attributed
 from b2p.experiments.analysis.sample import Sample
-from b2p.experiments.attribution import CONVERSIONS, COUNTS, EARLIER, attribute, check_metric
+from b2p.experiments.attribution import EARLIER, attribute
 from b2p.experiments.counterfactual.choices import Choices
 from b2p.experiments.design import Design
+from b2p.experiments.goals import CONVERSIONS, COUNTS, check_metric
 from b2p.experiments.recorded.recording import Recording
 from b2p.store.exposures import Exposures
 

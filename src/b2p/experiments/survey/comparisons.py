@@ -11,7 +11,7 @@ from math import nan, sqrt
 import numpy as np
 
 from b2p.kernels.arrays import Doubles, Mask
-from b2p.metrics.estimates import CONFIDENCE, UNKNOWN, Estimate, holm
+from b2p.metrics.estimates import CONFIDENCE, holm
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,6 @@ class Comparison:
         if not self.adjusted_p_value < 1 - CONFIDENCE:
             return "no clear difference"
         return "higher" if self.difference > 0 else "lower"
-
-
-def mean_of(values: Doubles) -> Estimate:
-    known = values[np.isfinite(values)]
-    if len(known) < 2:
-        return UNKNOWN
-    return Estimate(float(known.mean()), sqrt(known.var(ddof=1) / len(known)), len(known) - 1)
 
 
 def compare(outcomes: Mapping[str, Doubles], groups: Mapping[str, Mask]) -> list[Comparison]:

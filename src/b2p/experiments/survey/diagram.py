@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from b2p.experiments.survey.paths import ancestors
 from b2p.experiments.survey.structural import Effect, Structure
-from b2p.experiments.survey.verdict import fixed
 from b2p.kernels.arrays import Doubles, Mask
 from b2p.report.charts import COLOURS
+from b2p.report.numbers import fixed
 from b2p.report.parts import Chart, Key
 from b2p.text import printable
 
@@ -24,11 +24,8 @@ _KEYS = [Key("Raises", COLOURS[0]), Key("Lowers", COLOURS[1]), Key("Not clear", 
 def path_diagram(structure: Structure, constructs: Collection[str]) -> Chart:
     paths = structure.of_kind("direct")
     places = _places(paths)
-    lines, labels, extent = (
-        [],
-        [],
-        [place + way * _HALF for place in places.values() for way in (1, -1)],
-    )
+    lines, labels = [], []
+    extent = [place + way * _HALF for place in places.values() for way in (1, -1)]
     taken: list[Doubles] = []
     curves = [_curve(path, places) for path in paths]
     for path, curve in zip(paths, curves, strict=True):

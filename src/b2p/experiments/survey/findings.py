@@ -5,7 +5,7 @@ from math import nan
 
 import numpy as np
 
-from b2p.experiments.survey.comparisons import Comparison, mean_of
+from b2p.experiments.survey.comparisons import Comparison
 from b2p.experiments.survey.confirmatory import Confirmation
 from b2p.experiments.survey.exploratory import Exploration
 from b2p.experiments.survey.questionnaire import Questionnaire
@@ -13,7 +13,7 @@ from b2p.experiments.survey.reliability import Reliability
 from b2p.experiments.survey.sample import Sample
 from b2p.experiments.survey.structural import Structure
 from b2p.kernels.arrays import Doubles
-from b2p.metrics.estimates import Estimate
+from b2p.metrics.estimates import Estimate, mean_of
 
 
 @dataclass

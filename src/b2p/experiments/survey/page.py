@@ -8,10 +8,9 @@ from b2p.experiments.survey import tables, verdict
 from b2p.experiments.survey.diagram import path_diagram
 from b2p.experiments.survey.findings import Findings
 from b2p.experiments.survey.result import SurveyAnalysis
-from b2p.experiments.survey.verdict import fixed, interval
 from b2p.report import charts
 from b2p.report.charts import Scale, Series
-from b2p.report.numbers import counted, p_value
+from b2p.report.numbers import counted, fixed, interval, p_value
 from b2p.report.parts import (
     Beside,
     Block,

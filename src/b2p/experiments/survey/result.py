@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from b2p.experiments.survey import tables, verdict
-from b2p.experiments.survey.comparisons import mean_of
 from b2p.experiments.survey.findings import Findings
+from b2p.metrics.estimates import mean_of
 from b2p.report.numbers import counted, plain_table
 from b2p.report.parts import Page, Table
 from b2p.report.reportable import Reportable, paragraphs

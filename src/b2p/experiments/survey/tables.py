@@ -1,17 +1,18 @@
 """The findings as tables, for the terminal and the page alike."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import isnan, sqrt
 
 import numpy as np
 
-from b2p.experiments.survey.comparisons import mean_of
 from b2p.experiments.survey.confirmatory import Confirmation
 from b2p.experiments.survey.exploratory import SALIENT, Exploration
 from b2p.experiments.survey.findings import Findings
 from b2p.experiments.survey.structural import Effect
-from b2p.experiments.survey.verdict import RELIABLE, fixed, interval
-from b2p.report.numbers import NONE
+from b2p.experiments.survey.verdict import RELIABLE
+from b2p.metrics.estimates import mean_of
+from b2p.report.numbers import NONE, fixed, interval
 from b2p.report.parts import Cell, Table
 
 
@@ -81,22 +82,13 @@ def statements(found: Findings) -> Table:
 
 def fits(found: Findings) -> Table:
     models = {"confirmatory": found.confirmation, "structural": found.structure}
+    precise = partial(fixed, decimals=3)
     rows: list[list[Cell | str]] = []
     for name, fit in ((name, model.fit) for name, model in models.items() if model):
-        chi2, cfi, tli, rmsea, srmr, low, high = (
-            fixed(value, decimals=3)
-            for value in (
-                fit.chi2,
-                fit.cfi,
-                fit.tli,
-                fit.rmsea,
-                fit.srmr,
-                fit.rmsea_low,
-                fit.rmsea_high,
-            )
-        )
-        within = Cell(rmsea, f"{low} to {high}" if fit.df else "")
-        rows.append([name, chi2, str(fit.df), _p(fit.p_value), cfi, tli, within, srmr])
+        chi2, cfi, tli, srmr = map(precise, (fit.chi2, fit.cfi, fit.tli, fit.srmr))
+        ends = f"{precise(fit.rmsea_low)} to {precise(fit.rmsea_high)}" if fit.df else ""
+        rmsea = Cell(precise(fit.rmsea), ends)
+        rows.append([name, chi2, str(fit.df), _p(fit.p_value), cfi, tli, rmsea, srmr])
     header = ["Model", "χ²", "df", "p", "CFI", "TLI", "RMSEA", "SRMR"]
     return Table("Fit, with RMSEA's 90% interval", header, rows)
 

@@ -6,19 +6,11 @@ from math import isnan
 
 from b2p.experiments.survey.findings import Findings
 from b2p.experiments.survey.fit import Fit
-from b2p.report.numbers import NONE, counted, listing
+from b2p.report.numbers import counted, fixed, listing
 
 RELIABLE = 0.7  # α
 _WEAK_LOADING, _LOW_AVE, _STEADY = 0.4, 0.5, 100
 _FITS = {"good": "fits well", "fair": "fits fairly well", "poor": "fits poorly"}
-
-
-def fixed(value: float, signed: bool = False, decimals: int = 2) -> str:
-    return NONE if isnan(value) else f"{value:{'+' * signed}z,.{decimals}f}".replace("-", "−")
-
-
-def interval(low: float, high: float, signed: bool = True) -> str:
-    return NONE if isnan(low) else f"{fixed(low, signed)} to {fixed(high, signed)}"
 
 
 def headline(found: Findings) -> str:
