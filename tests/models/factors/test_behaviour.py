@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix
 import b2p
 from b2p.kernels import tall
 from b2p.models import ALS, B2P, BPR, SVD, FunkSVD, ImplicitALS
-from b2p.models.factors import bpr, funk_svd, training
+from b2p.models.factors import bpr, funk_svd
 from tests.logs import all_scores, events_of
 
 RANKING = [ImplicitALS(factors=4), BPR(factors=4, epochs=30)]
@@ -147,7 +147,7 @@ def test_a_log_without_ratings_is_refused(model):
 
 @each(RANKING + RATING)
 def test_a_fit_that_would_not_fit_is_refused(camps, model, monkeypatch):
-    monkeypatch.setattr(training, "memory_limit", lambda: 10**6)
+    monkeypatch.setattr("b2p.data.room.memory_limit", lambda: 10**6)
     model.fit(camps)
     with pytest.raises(b2p.InputError, match=r"needs .* GB .* lower factors"):
         replace(model, factors=1000).fit(camps)

@@ -11,8 +11,8 @@ from b2p.models.bias import LiveBiases, damping_setting
 from b2p.models.factors.alternating import improve
 from b2p.models.factors.rating_factors import RatingFactors, residuals
 from b2p.models.factors.training import (
-    check_room,
     check_sound,
+    check_vectors,
     factors_setting,
     random_vectors,
     seed_setting,
@@ -42,7 +42,7 @@ class ALS(Model):
     seed: int = seed_setting()
 
     def fit(self, data: Dataset) -> Scorer:
-        check_room(data, self.name, self.factors)
+        check_vectors(data, self.name, self.factors)
         biases, size, ridge = LiveBiases(self.damping), len(data.catalogue), (0.0, self.l2)
         by_user = residuals(data, self.name, biases)
         by_item = by_user.transposed(size)

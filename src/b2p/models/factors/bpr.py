@@ -26,8 +26,8 @@ from b2p.kernels.tall import even_edges, gram, serial_blas, transform
 from b2p.kernels.triples import climb, draw_triples
 from b2p.models.factors.item_factors import ItemFactors
 from b2p.models.factors.training import (
-    check_room,
     check_sound,
+    check_vectors,
     factors_setting,
     in_rounds,
     random_vectors,
@@ -71,7 +71,7 @@ class BPR(Model):
     seed: int = seed_setting()
 
     def fit(self, data: Dataset) -> Scorer:
-        check_room(data, self.name, self.factors)
+        check_vectors(data, self.name, self.factors)
         x, size = data.interest.binary, len(data.catalogue)
         if self.lower_rated:
             need_ratings(data.state, "lower_rated")

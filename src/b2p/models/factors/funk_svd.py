@@ -14,8 +14,8 @@ from b2p.kernels.tall import even_edges
 from b2p.models.bias import LiveBiases, damping_setting
 from b2p.models.factors.rating_factors import RatingFactors, residuals
 from b2p.models.factors.training import (
-    check_room,
     check_sound,
+    check_vectors,
     factors_setting,
     in_rounds,
     seed_setting,
@@ -53,7 +53,7 @@ class FunkSVD(Model):
     seed: int = seed_setting()
 
     def fit(self, data: Dataset) -> Scorer:
-        check_room(data, self.name, self.factors, per_user=False)
+        check_vectors(data, self.name, self.factors, per_user=False)
         biases, size = LiveBiases(self.damping), len(data.catalogue)
         rows = residuals(data, self.name, biases)
         audiences = np.bincount(rows.columns, minlength=size)

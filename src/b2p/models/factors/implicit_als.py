@@ -15,8 +15,8 @@ from b2p.kernels.tall import gram, serial_blas, transform
 from b2p.models.factors.alternating import improve
 from b2p.models.factors.item_factors import ItemFactors
 from b2p.models.factors.training import (
-    check_room,
     check_sound,
+    check_vectors,
     factors_setting,
     random_vectors,
     seed_setting,
@@ -62,7 +62,7 @@ class ImplicitALS(Model):
     seed: int = seed_setting()
 
     def fit(self, data: Dataset) -> Scorer:
-        check_room(data, self.name, self.factors)
+        check_vectors(data, self.name, self.factors)
         by_user = _weights(data.interest, self.alpha, self.confidence)
         by_item = by_user.transposed(len(data.catalogue))
         q = random_vectors(np.random.default_rng(self.seed), len(data.catalogue), self.factors, 0.1)

@@ -12,7 +12,7 @@ from b2p.kernels.tall import gram, over_rows, serial_blas, transform
 from b2p.kernels.vectors import weighted_sums
 from b2p.models.bias import LiveBiases, damping_setting
 from b2p.models.factors.rating_factors import RatingFactors, residuals
-from b2p.models.factors.training import check_room, factors_setting, random_vectors, seed_setting
+from b2p.models.factors.training import check_vectors, factors_setting, random_vectors, seed_setting
 from b2p.models.model import Model
 from b2p.models.settings import setting
 from b2p.ranking.scorer import Scorer
@@ -43,7 +43,7 @@ class SVD(Model):
 
     def fit(self, data: Dataset) -> Scorer:
         width, size = padded(self.factors + _SPARE), len(data.catalogue)
-        check_room(data, self.name, width)
+        check_vectors(data, self.name, width)
         biases = LiveBiases(self.damping) if self.baseline == "bias" else LiveBiases(0.0, False)
         by_user = residuals(data, self.name, biases)
         # The singular vectors do not depend on the scale, and their squares must not overflow.

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from b2p.data.dataset import Dataset
+from b2p.data.room import check_room
 from b2p.errors import InputError
 from b2p.kernels.arrays import Floats, aligned_zeros
 from b2p.kernels.crew import shared_out
-from b2p.memory import GB, memory_limit
 from b2p.models.settings import Range, setting
 from b2p.ranking.tables import padded
 
@@ -34,17 +34,13 @@ def seed_setting() -> int:
     )
 
 
-def check_room(data: Dataset, name: str, factors: int, per_user: bool = True) -> None:
-    """Refuse a fit whose vectors would take over half of the memory that there is."""
+def check_vectors(data: Dataset, name: str, factors: int, per_user: bool = True) -> None:
+    """Refuse a fit that has no room for its vectors, and as much again for the rest."""
+    users, items = len(data.users), len(data.catalogue)
     # A scorer holds the items' vectors by row and by block, and again at unit length.
-    vectors = per_user * len(data.users) + 4 * len(data.catalogue)
-    needed, limit = 4 * padded(factors) * vectors, memory_limit()
-    if needed > limit / 2:
-        raise InputError(
-            f"{name} needs {needed / GB:.3g} GB for {len(data.users):,} users and "
-            f"{len(data.catalogue):,} items, over half of the {limit / GB:.3g} GB here; "
-            "lower factors, or fit on fewer events"
-        )
+    size = 4 * padded(factors) * (per_user * users + 4 * items)
+    job = f"{name} on {users:,} users and {items:,} items"
+    check_room(job, 2 * size, "lower factors, or fit on fewer events")
 
 
 def check_sound(vectors: Floats, name: str, advice: str) -> None:
