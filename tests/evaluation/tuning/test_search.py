@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import b2p
-from b2p.data.splits import ByTime
+from b2p.data.splits import ByRating, ByTime
 from b2p.evaluation.tuning import Tuning, validation
 from b2p.evaluation.tuning.result import Attempt
 from b2p.evaluation.tuning.sampling import suggested
@@ -155,9 +155,19 @@ def test_bad_requests(data, options, words):
         b2p.tune(data, "ease", **options)
 
 
-def test_a_log_with_no_times():
-    with pytest.raises(b2p.InputError, match="tuning needs a time column"):
-        b2p.tune(dataset(EVENTS.drop("timestamp")), "ease")
+def test_a_log_with_no_times_is_split_at_random_within_what_evaluate_trains_on():
+    untimed = dataset(EVENTS.drop("timestamp"))
+    tuning = b2p.tune(untimed, "ease", trials=2, validation_windows=2)
+    past = next(ByRating().splits(untimed)).train
+    splits = [next(ByRating(seed=seed).splits(past)) for seed in (1, 2)]
+    result = b2p.evaluate(past, tuning.model, baseline=None, split=splits, details=False)
+    assert result.value("ease", "map") == tuning.best.value
+    assert "2 random splits" in str(tuning)
+    assert "--split rating" in str(tuning)
+    with pytest.raises(b2p.InputError, match="--windows needs a time column"):
+        b2p.tune(untimed, "ease", windows=2)
+    with pytest.raises(b2p.InputError, match="a study needs a time column"):
+        b2p.study(untimed)
 
 
 def test_a_horizon_that_does_not_print_whole_is_kept_exactly(data):

@@ -17,6 +17,7 @@ from b2p.evaluation.study.trades import KAPPAS
 from b2p.evaluation.tuning.search import Search
 from b2p.evaluation.tuning.validation import Validation
 from b2p.models import TwoP
+from b2p.recommender.fitting import check_dataset
 
 
 def study(
@@ -48,6 +49,8 @@ def study(
         raise InputError("--kappa needs a weight above 0")
     search, test = Search(trials, budget, "map", "returning", seed), ByTime(cutoff, windows)
 
+    check_dataset(data, "study")
+    data.state.need_times("a study")
     validation = Validation.before(test, data, validation_windows, k, repeats)
     lineup, validated = lineup_of(validation, search, fixed, weights), str(validation)
     del validation  # It holds several copies of the log.

@@ -111,6 +111,7 @@ class Tuning:
             + [_typed(self.trials[at].settings[key]) for key in task.searched]
             for at in shown
         ]
+        test = "with --split rating" if "random" in task.validation else "on the later windows"
         return "\n".join(
             [
                 f"{task.model}, best of {len(self.trials)}: {self.describe(self.best)}",
@@ -118,7 +119,7 @@ class Tuning:
                 "",
                 *plain_table(["Trial", title, *task.searched], rows),
                 "",
-                "The best of many trials flatters itself; evaluate tests it on the later windows.",
+                f"The best of many trials flatters itself; evaluate tests it {test}.",
             ]
         )
 

@@ -1,6 +1,9 @@
-"""The windows on which settings are chosen. Nothing from the first test window on is in them."""
+"""The windows on which settings are chosen. Nothing from the first test window on is in them.
 
-from collections.abc import Iterator, Mapping
+A log with no times gets random splits instead.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +12,8 @@ import xxhash
 
 from b2p.data.dataset import Dataset
 from b2p.data.durations import format_duration, format_instant
-from b2p.data.splits import ByTime, Split
+from b2p.data.splits import ByRating, ByTime, Split
+from b2p.data.splits.by_time import WINDOWS
 from b2p.errors import InputError, check_whole
 from b2p.evaluation.evaluating import evaluate
 from b2p.evaluation.result import Evaluation
@@ -34,16 +38,10 @@ class Validation:
         cls, test: ByTime, data: Dataset, windows: int | None, k: int, repeats: bool
     ) -> "Validation":
         check_dataset(data, "tuning")
-        data.state.need_times("tuning")
         if windows is not None:
             check_whole(windows, "--validation-windows", 1, 100)
-        cutoffs, horizon = test.plan(data)
-        past = data.before(cutoffs[0], horizon)
-        try:
-            parts = ByTime(windows=windows).splits(past, repeats)
-        except InputError as error:
-            start = format_instant(cutoffs[0])
-            raise InputError(f"cannot validate before the tests at {start}: {error}") from None
+        divided = _by_time if data.state.timed else _at_random
+        past, parts = divided(test, data, windows, repeats)
         splits = [replace(part, train=part.train.remembering()) for part in parts]
         return cls(past, splits, k, _resident() + REMEMBERED_SHARE * memory_limit())
 
@@ -73,6 +71,10 @@ class Validation:
 
     def __str__(self) -> str:
         step = self.past.horizon
+        if self.splits[0].cutoff is None:
+            return (
+                f"{counted(len(self.splits), 'random split')} {ByRating()}, as the log has no times"
+            )
         start, end = self.splits[0].train.now, self.splits[-1].train.now + step
         windows = f"{counted(len(self.splits), 'window')} of {format_duration(step)}"
         return f"{windows}, {format_instant(start)} to {format_instant(end)}"
@@ -82,6 +84,29 @@ class Validation:
             if _resident() > self.ceiling:
                 self.forget()
             yield split
+
+
+def _by_time(
+    test: ByTime, data: Dataset, windows: int | None, repeats: bool
+) -> tuple[Dataset, Iterable[Split]]:
+    cutoffs, horizon = test.plan(data)
+    past = data.before(cutoffs[0], horizon)
+    try:
+        return past, ByTime(windows=windows).splits(past, repeats)
+    except InputError as error:
+        start = format_instant(cutoffs[0])
+        raise InputError(f"cannot validate before the tests at {start}: {error}") from None
+
+
+def _at_random(
+    test: ByTime, data: Dataset, windows: int | None, repeats: bool
+) -> tuple[Dataset, Iterable[Split]]:
+    """The test is that of `evaluate --split rating`. Each draw takes a fifth of what it leaves."""
+    if test != ByTime():
+        data.state.need_times("--windows" if test.cutoff is None else "--cutoff")
+    past = next(ByRating().splits(data, repeats)).train
+    draws = (ByRating(seed=seed) for seed in range(1, (windows or WINDOWS) + 1))
+    return past, (next(draw.splits(past, repeats)) for draw in draws)
 
 
 def _resident() -> int:
