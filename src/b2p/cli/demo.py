@@ -22,7 +22,8 @@ def demo(
     check_output(report)
     events, items = b2p.simulate("small")
     data = b2p.Dataset.from_frame(events, items, horizon="1d")
-    print(f"A simulated streaming service\n\n{data.summary()}\n", flush=True)
+    print(f"A simulated streaming service\n\n{data.summary()}\n")
+    print("Fitting the default model, and backtesting it on earlier days.\n", flush=True)
     recommender = b2p.fit(data)
 
     activity = events.group_by("user_id").agg(pl.len(), pl.max("timestamp"))

@@ -8,8 +8,13 @@ from typing import ParamSpec, TypeVar, cast
 import numba
 from numba.core import event
 
+from b2p import progress
+
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_KEPT = "Compiling for this machine, which can take half a minute; later runs will skip this."
+_LOST = "Compiling, which can take half a minute; set NUMBA_CACHE_DIR to a folder to do it once."
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -24,19 +29,32 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], compiled)
 
 
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
-    said = False
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once that kernels are being compiled, and on a terminal shows which.
+
+    Numba compiles under one lock, so its events nest and never interleave.
+    """
+
+    def __init__(self) -> None:
+        self._said, self._depth, self._shown = False, 0, contextlib.ExitStack()
 
     def on_start(self, started: event.Event) -> None:
-        if not self.said and started.data["dispatcher"].__module__.startswith("b2p."):
-            self.said = True
-            logging.getLogger("b2p").info("Compiling for this machine; later runs will skip this.")
+        self._depth += 1
+        compiled = started.data["dispatcher"]
+        if self._depth > 1 or not str(compiled.__module__).startswith("b2p."):
+            return
+        if not self._said:
+            self._said = True
+            logging.getLogger("b2p.compiling").info(_KEPT if compiled.stats.cache_path else _LOST)
+        self._shown.enter_context(progress.held_up(f"Compiling {compiled.__name__}"))
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        self._depth -= 1
+        if not self._depth:
+            self._shown.close()
 
 
-event.register("numba:compile", _FirstCompilation())
+event.register("numba:compile", _Announcer())
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
