@@ -90,6 +90,7 @@ def test_simulated_files_can_be_fitted(b2p_command):
         (("recommend", "m.b2p", "-o", "m.b2p"), "also an input"),
         (("recommend", "events.csv"), "not a b2p model file"),
         (("recommend", "m.b2p", "-k", 0, "-o", "events.csv"), "k must be"),
+        (("recommend", "m.b2p", "--user", "\udcff"), r"\udcff"),
         (("similar", "m.b2p", "nope"), "no item 'nope'"),
     ],
 )

@@ -85,6 +85,9 @@ def run(arguments: Sequence[str]) -> int:
         message = error.format_message() if isinstance(error, typer.TyperException) else error
         log.error("b2p: %s", message)
         return 2
+    except UnicodeEncodeError as error:  # An argument's stray bytes, or a terminal's narrow code.
+        log.error("b2p: %r cannot be written as %s", error.object[:40], error.encoding)
+        return 2
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             log.error("b2p: %s", error)
