@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Unpack
+from typing import Unpack, cast
 
 from b2p.data.reading import ReadOptions, Source
 from b2p.experiments.counterfactual.choices import Choices, read_choices
@@ -46,7 +46,7 @@ def off_policy(
             columns = [context] if isinstance(context, str) else context
             choices = read_choices(source, roles, columns, options)
     if not isinstance(policies, list | tuple):
-        policies = [policies]
+        policies = [cast(Policy, policies)]
     if not policies:
         few = choices.names if len(choices.names) <= MOST_VARIANTS else ()
         policies = ["uniform", *({name: 1.0} for name in few)]
