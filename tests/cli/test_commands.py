@@ -65,6 +65,13 @@ def test_inspect(cli):
     assert "Chose a horizon of 1d" in cli("inspect", "events.csv").out
 
 
+def test_a_baseline_may_have_settings_of_its_own(cli):
+    line = "evaluate events.csv --model ease --baseline popularity:period=7d --json"
+    whole = json.loads(cli(*line.split()).out)
+    assert list(whole["models"]) == ["ease"]
+    assert whole["baseline"]["settings"]["period"] == "7d"
+
+
 def test_models_are_described(cli):
     assert all(name in cli("models").out for name in b2p.models.MODELS)
     assert "l2 = 500.0" in cli("models", "ease").out

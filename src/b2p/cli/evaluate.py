@@ -116,10 +116,12 @@ def evaluate(
         else Decoys(decoys, decoys_by or "uniform", splitting.seed),
         "lists": _labelled(lists) if lists else None,
     }
+    labels = [*(options["models"] or ()), *(options["lists"] or ())]
+    own_settings = ":" in baseline and baseline not in labels
+    options["baseline"] = models_named([baseline], {})[baseline] if own_settings else baseline
     with nullcontext() if spark is None else cluster(spark, log) as on_spark:
         result = b2p.evaluate(
             on_spark.read(log.events, **log.arguments) if on_spark else log.read(),
-            baseline=baseline,
             k=k,
             repeats=repeats,
             relevant_rating=relevant_rating,
