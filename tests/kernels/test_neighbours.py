@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from b2p.kernels.arrays import Sparse
+from b2p.kernels.cohorts import cohorts_of
 from b2p.kernels.neighbours import Similarity, nearest
 
 
@@ -35,6 +37,25 @@ def test_equals_the_dense_formula_with_ties_to_the_earlier_item(seed, items, den
     found.check()
     assert (found.values > 0).all()
     np.testing.assert_array_equal(found.scipy(items).toarray(), plainly(x, shrink, k))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_features_that_most_items_share_change_nothing(seed):
+    random, items = np.random.default_rng(seed), 1500
+    shares = np.array([1, 0.9, 0.75, 0.01, 0.1] + [0.003] * 200)[seed % 2 :, None]
+    x = (random.random((len(shares), items)) < shares).astype(float)
+    x *= random.integers(1, 2 + seed // 3, x.shape)
+    similarity, k = similarity_of(x, shrink=seed % 3), (3, 40, 1200)[seed % 3]
+    assert np.count_nonzero(cohorts_of(similarity.right, similarity.b).weights.lengths) >= 2
+    found = nearest(similarity, k).scipy(items).toarray()
+    np.testing.assert_array_equal(found, plainly(x, seed % 3, k))
+
+
+def test_a_feature_of_every_item_in_a_large_catalogue():
+    items = 400_000  # 160 billion terms, one by one
+    x = Sparse.ones(np.array([0, items]), np.arange(items, dtype=np.int32))
+    found = nearest(Similarity(x.transposed(items), x, np.ones(items), np.ones(items), 1.0), 2)
+    assert (np.sort(found.columns.reshape(-1, 2)[2:]) == [0, 1]).all()
 
 
 def test_threads_do_not_change_the_result(monkeypatch):

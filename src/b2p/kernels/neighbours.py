@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from b2p.kernels.arrays import Doubles, Floats, Longs, Sparse, offsets_of
+from b2p.kernels.arrays import Doubles, Floats, Indices, Longs, Sparse, offsets_of
+from b2p.kernels.cohorts import LONG, Cohorts, cohorts_of
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.gram import look_ahead
 from b2p.kernels.lanes import LANES, at_least, first_bit, load
@@ -33,8 +34,9 @@ class Similarity(NamedTuple):
 def nearest(similarity: Similarity, k: int) -> Sparse:
     """Row i holds the k largest s(i, j) above zero, j ≠ i. The earlier item wins a tie."""
     items, binary = len(similarity.a), bool((similarity.right.values == 1).all())
+    cohorts, k = cohorts_of(similarity.right, similarity.b), min(k, max(items, 1))
     parts = over_ranges(
-        lambda start, stop: _nearest_rows(similarity, start, stop, min(k, max(items, 1)), binary),
+        lambda start, stop: _nearest_rows(similarity, cohorts, start, stop, k, binary),
         items,
         max(items // _RANGES, 16),
         "Finding neighbours",
@@ -45,9 +47,9 @@ def nearest(similarity: Similarity, k: int) -> Sparse:
 
 
 @inlined
-def _similarity(s: Similarity, sums: Doubles, i: int, j: int) -> np.float32:
-    value = np.float32(sums[j] / (s.a[i] * s.b[j] + s.shrink))
-    return value if (sums[j] >= s.support) & (value >= np.float32(s.floor)) else np.float32(0)
+def _similarity(s: Similarity, product: float, i: int, j: int) -> np.float32:
+    value = np.float32(product / (s.a[i] * s.b[j] + s.shrink))
+    return value if (product >= s.support) & (value >= np.float32(s.floor)) else np.float32(0)
 
 
 @inlined
@@ -62,21 +64,52 @@ def _offer_all(values: Floats, keys: Longs) -> None:
             entrants &= entrants - 1
 
 
+@inlined
+def _offer_cohort(
+    s: Similarity, cohorts: Cohorts, cohort: int, product: float, i: int, met: Indices, keys: Longs
+) -> None:
+    """The members that row i has not met. They share a product, so s falls as b rises."""
+    at = cohorts.offsets[cohort]
+    while at < cohorts.offsets[cohort + 1]:
+        j = cohorts.members[at]
+        value = _similarity(s, product, i, j)
+        if value < max(score_of(keys[0]), _LEAST):
+            break
+        if key_of(value, j) < keys[0]:  # It loses a tie, as do the later items with its b.
+            at = cohorts.next_b[at]
+            continue
+        if met[j] != i:
+            offer(keys, key_of(value, j))
+        at += 1
+
+
 @kernel
-def _nearest_rows(s: Similarity, start: int, stop: int, k: int, binary: bool) -> Sparse:
-    left, right, items = s.left, s.right, len(s.a)
+def _nearest_rows(
+    s: Similarity, cohorts: Cohorts, start: int, stop: int, k: int, binary: bool
+) -> Sparse:
+    left, right, long, items = s.left, s.right, cohorts.weights, len(s.a)
     sums, keys = np.zeros(items, np.float64), room_for(k)
+    shared, any_long = np.zeros(len(cohorts.offsets) - 1, np.float64), len(long.columns) > 0
+    met, reached = np.full(items, -1, np.int32), np.empty(len(shared), np.int32)
     row = np.zeros(-(-items // LANES) * LANES, np.float32)
     offsets = np.zeros(stop - start + 1, np.int64)
     columns = np.empty((stop - start) * k, np.int32)
     values = np.empty((stop - start) * k, np.float32)
     at = 0
     for i in range(start, stop):
-        added = 0
+        added = count = 0
         for p in range(left.offsets[i], left.offsets[i + 1]):
             look_ahead(left, right, p)
             feature, weight = left.columns[p], np.float64(left.values[p])
             first, last = right.offsets[feature], right.offsets[feature + 1]
+            if last - first >= LONG and long.offsets[feature] < long.offsets[feature + 1]:
+                for entry in range(long.offsets[feature], long.offsets[feature + 1]):
+                    cohort, term = long.columns[entry], weight * long.values[entry]
+                    if shared[cohort] == 0 and term > 0:
+                        reached[count] = cohort
+                        count += 1
+                    shared[cohort] += term
+                continue
             entries = range(np.uint64(first), np.uint64(last))  # Unsigned: no wrap-around test.
             if binary:
                 for entry in entries:
@@ -85,22 +118,32 @@ def _nearest_rows(s: Similarity, start: int, stop: int, k: int, binary: bool) ->
                 for entry in entries:
                     sums[np.uint32(right.columns[entry])] += weight * right.values[entry]
             added += last - first
-        sums[i] = 0
         keys[:] = VACANT
         # Retracing a thin row keeps the cost with the data, and off the catalogue's size.
         if 16 * added > items:
+            for j in range(items if count else 0):
+                sums[j] += shared[np.uint32(cohorts.of_item[j])]
             for j in range(items):
-                row[j] = _similarity(s, sums, i, j)
-            sums[:] = 0
+                row[j] = _similarity(s, sums[j], i, j)
+            sums[:], row[i] = 0, 0
             _offer_all(row, keys)
         else:
+            sums[i], met[i] = 0, i
             for p in range(left.offsets[i], left.offsets[i + 1]):
                 feature = left.columns[p]
+                if any_long and long.offsets[feature] < long.offsets[feature + 1]:
+                    continue
                 for entry in range(right.offsets[feature], right.offsets[feature + 1]):
                     j = right.columns[entry]
-                    value, sums[j] = _similarity(s, sums, i, j), 0
-                    if value > 0:
-                        offer(keys, key_of(value, j))
+                    if met[j] != i:
+                        value = _similarity(s, sums[j] + shared[cohorts.of_item[j]], i, j)
+                        sums[j], met[j] = 0, i
+                        if value > 0:
+                            offer(keys, key_of(value, j))
+            for cohort in reached[:count]:
+                _offer_cohort(s, cohorts, cohort, shared[cohort], i, met, keys)
+        for cohort in reached[:count]:
+            shared[cohort] = 0
         for kept in range(k):
             if keys[kept] != VACANT:
                 columns[at], values[at] = place_of(keys[kept]), score_of(keys[kept])
