@@ -38,6 +38,13 @@ def test_whole_weeks_of_the_logs_own_traffic():
     assert plan(steady(21), -0.4, looks="once").enough.detectable_lift > -0.4
 
 
+@pytest.mark.parametrize("weeks", [1, 5, 7, 13, 14, 25, 51])
+def test_the_plan_is_the_first_whole_week_that_has_the_users(weeks):
+    data, options = steady(3, daily=1000), {"baseline": 0.5, "looks": "once"}
+    needed = plan(data, 0.1, **options).users
+    assert plan(data, 0.1, traffic=needed / (7000 * (weeks - 0.5)), **options).weeks == weeks
+
+
 def test_a_short_log_is_extrapolated_and_a_hopeless_plan_is_said_to_be():
     found = plan(steady(3), 0.1, baseline=0.5)
     assert (found.enough.extrapolated, found.enough.users) == (

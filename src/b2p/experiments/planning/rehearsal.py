@@ -59,18 +59,17 @@ class Rehearsal:
 
     def sample(self, metric: str, length: int) -> Sample:
         inside = pl.col("time") >= self._end - length
-        lengths = (
-            self._events.filter(~inside).group_by("user").agg(history=pl.col("item").n_unique())
-        )
+        events = self._events.filter(pl.col("user").is_in(pl.col("user").filter(inside).implode()))
+        lengths = events.filter(~inside).group_by("user").agg(history=pl.col("item").n_unique())
         shown = (
-            self._events.filter(inside)
+            events.filter(inside)
             .group_by("user")
             .agg(pl.col("time").min())
             .join(lengths, on="user", how="left")
             .with_columns(pl.col("history").fill_null(0), variant=pl.lit("a", pl.Enum(["a", "b"])))
         )
         design = Design([Goal(metric)], shares={"a": 1, "b": 1})
-        return attributed(attribute([shown], self._events, self._window), design, None, [])
+        return attributed(attribute([shown], events, self._window), design, None, [])
 
     def _measured(self, metric: str, length: int) -> tuple[Spread, float]:
         sample = self.sample(metric, length)

@@ -2,8 +2,11 @@
 
 import math
 import os
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 from b2p.data.dataset import Dataset
 from b2p.data.durations import DAY, Duration, format_duration
@@ -86,7 +89,7 @@ def plan(
             weeks * WEEK > log.length + DAY / 10,
         )
 
-    enough = next((one for one in map(length, range(1, 53)) if one.users >= one.needed), None)
+    enough = _shortest(length)
     longest = max(2 * enough.weeks, 4) if enough else 52
     shown = {weeks for weeks in _WEEKS if weeks <= longest} | {enough.weeks if enough else 52}
     lengths = [length(weeks) for weeks in sorted(shown)]
@@ -96,6 +99,18 @@ def plan(
     notes = _notes(log, enough or lengths[-1], lengths[-1], baseline is None)
     conversion = stretch(1).spread.conversion
     return Plan(metric, conversion, effect, power, rule, skipped / DAY, lengths, enough, notes)
+
+
+def _shortest(length: Callable[[int], Length]) -> Length | None:
+    """Each length is a pass over the log, so this tries those that are shown, and then bisects."""
+
+    def suffices(weeks: int) -> bool:
+        return length(weeks).users >= length(weeks).needed
+
+    for short, weeks in pairwise((0, *_WEEKS)):
+        if suffices(weeks):
+            return length(bisect_left(range(weeks), True, lo=short + 1, key=suffices))
+    return None
 
 
 def _check(
