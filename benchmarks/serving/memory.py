@@ -4,7 +4,6 @@ Total is the proportional set size of all its processes, which counts a shared p
 what a worker shares with no other.
 """
 
-import os
 import shutil
 import time
 from itertools import islice
@@ -24,7 +23,7 @@ def main() -> None:
     events, fitted = inputs.prepared(options.logs[0], options.work)
     pairs = pl.read_parquet(events, columns=["user_id", "item_id"])
     drawn = [column.sample(options.events, seed=seed) for seed, column in enumerate(pairs)]
-    print(f"The model file has {os.path.getsize(fitted) / 1e9:.2f} GB.\n")
+    print(f"The model file has {fitted.stat().st_size / 1e9:.2f} GB.\n")
     print("| Workers | Total at the start, GB | Own | Total after events | Own |")
     print("|---:|---:|---:|---:|---:|")
     for workers in options.workers:

@@ -290,11 +290,11 @@ def test_what_a_file_lacks_is_said(tmp_path, text, note):
 
 
 def test_updates_that_nobody_reads_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr("b2p.data.state._BACKLOG", 1000)
+    monkeypatch.setattr("b2p.data.backlog._MOST", 1000)
     live, whole = fit("trending"), fit("trending")
     for at, row in enumerate(NEW.to_dicts()):
         live.update(row)
-        assert len(live._state._changes) < 5
+        assert len(live._state._backlog._changes) < 5
         if at == 0:
             live.recommend_for()
     whole.update(NEW)

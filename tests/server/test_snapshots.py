@@ -32,7 +32,7 @@ def test_workers_map_one_copy_that_no_write_to_the_file_reaches(model, fitted, t
     temporary = tmp_path_factory.mktemp("temporary")
     with Server(model, "--workers", 2, "--refit", "never", env={"TMPDIR": temporary}) as server:
         (first, second), before = mapped(), lists()
-        assert first == second and len(first) == 1
+        assert (first, len(first)) == (second, 1)
 
         model.write_bytes(b"")  # as `cp` begins
         fault = eventually(lambda: server.status["faults"].get("file"))

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from b2p.cli.options import Log
+from b2p.cli.stopping import unwinding_if_stopped
 from b2p.errors import InputError
 
 
@@ -17,5 +18,5 @@ def cluster(master: str, log: Log | None = None) -> Iterator[Any]:
 
     if log and any(map(is_log, log.events)):
         raise InputError("--spark reads files, and not a server's log")
-    with running(master):
+    with unwinding_if_stopped(), running(master):
         yield spark

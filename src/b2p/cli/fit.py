@@ -1,11 +1,6 @@
 """b2p fit"""
 
 import logging
-import signal
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +11,7 @@ import b2p
 from b2p.cli.cluster import cluster
 from b2p.cli.options import Log, Sets, Spark, settings_of
 from b2p.cli.output import check_output
+from b2p.cli.stopping import unwinding_if_stopped
 from b2p.errors import InputError
 
 
@@ -40,8 +36,8 @@ def fit(
     spark: Spark = None,
 ) -> None:
     """Train a model on an event log and save it."""
-    from b2p.data.writing import taking_turns
-    from b2p.recommender.in_parts import fit_on_disk
+    from b2p.recommender.fitting import fitted_by
+    from b2p.recommender.in_parts import fit_on_disk, save
 
     settings = settings_of(sets)
     if config:
@@ -63,29 +59,13 @@ def fit(
             on_spark.fit(data, chosen).save(output)
             size = data.size
     elif _by_parts(log, on_disk):
-        with _unwinding_if_stopped():
+        with unwinding_if_stopped():
             size = fit_on_disk(log.events, output, chosen, **log.arguments)
     else:
         whole, marks = log.read_marked()
-        recommender, size = b2p.fit(whole, chosen), whole.size
-        recommender.marks |= marks
-        # A server may be about to rewrite the file that is there.
-        with taking_turns(output) if output.exists() else nullcontext():
-            recommender.save(output)
+        fitted, size = fitted_by(lambda: chosen.fit(whole), whole, chosen), whole.size
+        save(output, fitted._replace(marks=marks))
     logging.getLogger("b2p").info("Fitted %s on %s; wrote %s.", chosen.name, size, output)
-
-
-@contextmanager
-def _unwinding_if_stopped() -> Iterator[None]:
-    """A scheduler's SIGTERM would otherwise leave the log's parts on disk."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _by_parts(log: Log, asked: bool | None) -> bool:

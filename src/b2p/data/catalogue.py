@@ -11,7 +11,7 @@ from b2p.data.ids import Ids, id_order
 from b2p.data.memo import Memo
 from b2p.data.words import choose_topics, topics_among
 from b2p.errors import InputError
-from b2p.kernels.arrays import Indices, Sparse, offsets_of
+from b2p.kernels.arrays import Indices, Mask, Sparse, offsets_of
 
 SCHEMA = pl.Schema(
     {
@@ -51,6 +51,16 @@ class Catalogue:
         grown = Catalogue(details.insert_column(0, ids.values.alias("item_id")), ids)
         grown.of_content = self.of_content
         return grown
+
+    def as_of(self, now: int | None, used: Mask) -> tuple["Catalogue", Mask]:
+        """The items that are `used` or were published before `now`; with no `now`, all."""
+        if now is None:
+            return self, np.ones(len(self), np.bool_)
+        kept = used | (self.frame["published"] < now).fill_null(False).to_numpy()
+        return Catalogue(self.frame.filter(kept)), kept
+
+    def in_order(self, order: Indices) -> "Catalogue":
+        return Catalogue(self.frame[order]).with_topics()
 
     def with_topics(self) -> "Catalogue":
         """With classes from the text if there are no genres, and otherwise with none."""

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from b2p.data.catalogue import Catalogue, inverse
+from b2p.data.clock import Clock, extremes
 from b2p.data.durations import DAY, Duration, format_instant, parse_duration
 from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
@@ -19,11 +20,11 @@ from b2p.data.memo import Memo
 from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events
 from b2p.data.reading.items import read_catalogue
 from b2p.data.scattered.chunks import check_readable_whole
-from b2p.data.state import Clock, State, extremes, popular_first
+from b2p.data.state import State, popular_first
 from b2p.data.summary import Summary, remarks
 from b2p.errors import InputError
 from b2p.kernels.arrays import Mask
-from b2p.kernels.pairs import UNDATED, audiences
+from b2p.kernels.pairs import UNDATED
 
 T = TypeVar("T")
 Instant = str | date | int | float
@@ -119,13 +120,8 @@ class Dataset:
             dated = events if events.dated.all() else events.select(events.dated)
             if len(dated.times) and np.ptp(dated.times):
                 step = choose_horizon(dated.items, dated.times)
-        recent, ever = (
-            audiences(events.users, events.items, events.times, since, len(catalogue))
-            for since in (now - step, UNDATED)
-        )
-        order = popular_first(catalogue, recent, ever)
-        events = events._replace(items=inverse(order).take(events.items))
-        catalogue = Catalogue(catalogue.frame[order]).with_topics()
+        order = popular_first(catalogue, *events.audiences(now - step, len(catalogue)))
+        events, catalogue = events.renumbered(inverse(order)), catalogue.in_order(order)
         return cls(events, users, catalogue, now, step, chose_horizon=horizon is None)
 
     def select(self, rows: Mask, *, now: int | None = None, horizon: int | None = None) -> Self:
@@ -134,23 +130,11 @@ class Dataset:
         Items that have no event in it stay if they were published before `now`, or, with no
         `now`, always.
         """
-        events = self.events.select(rows)
-        has_user = np.zeros(len(self.users) + 1, np.bool_)  # The last entry is for -1.
-        has_user[events.users] = True
-        has_item = np.full(len(self.catalogue), now is None)
-        has_item[events.items] = True
-        if now is not None:
-            has_item |= (self.catalogue.frame["published"] < now).fill_null(False).to_numpy()
-        user_places = np.cumsum(has_user, dtype=np.int32) - 1
-        user_places[-1] = -1
-        item_places = np.cumsum(has_item, dtype=np.int32) - 1
-        data = self._arranged(
-            events._replace(users=user_places[events.users], items=item_places[events.items]),
-            Ids(self.users.values.filter(has_user[:-1])),
-            Catalogue(self.catalogue.frame.filter(has_item)),
-            now,
-            horizon or self.horizon,
-        )
+        users, events = self.events.select(rows).of_present(self.users.values)
+        used = np.bincount(events.items, minlength=len(self.catalogue)) > 0
+        catalogue, kept = self.catalogue.as_of(now, used)
+        events = events.renumbered(np.cumsum(kept, dtype=np.int32) - 1)
+        data = self._arranged(events, Ids(users), catalogue, now, horizon or self.horizon)
         return replace(data, min_rating=self.min_rating, memo=None if self.memo is None else Memo())
 
     def before(self, cutoff: int, horizon: int | None = None) -> Self:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from b2p.kernels.arrays import Floats, Indices, Longs, Mask, offsets_of
-from b2p.kernels.pairs import UNDATED, Events, group_by_user
+from b2p.kernels.pairs import UNDATED, Events, audiences, group_by_user
 
 
 class EventArrays(NamedTuple):
@@ -40,6 +40,22 @@ class EventArrays(NamedTuple):
     def select(self, rows: Mask | slice) -> "EventArrays":
         at = rows if isinstance(rows, slice) else np.flatnonzero(rows)
         return EventArrays(self.users[at], self.items[at], self.times[at], self.ratings[at])
+
+    def of_present(self, users: pl.Series) -> tuple[pl.Series, "EventArrays"]:
+        """Those of the users who have an event, and the events with positions among them."""
+        present = np.zeros(len(users) + 1, np.bool_)  # The last entry is for -1.
+        present[self.users] = True
+        places = np.cumsum(present, dtype=np.int32) - 1
+        places[-1] = -1
+        return users.filter(present[:-1]), self._replace(users=places[self.users])
+
+    def renumbered(self, places: Indices) -> "EventArrays":
+        """With item i at `places[i]`."""
+        return self._replace(items=places.take(self.items))
+
+    def audiences(self, step_start: int, items: int) -> tuple[Longs, Longs]:
+        """Each item's distinct users: in the last step, and ever."""
+        return audiences(*self[:3], step_start, items), audiences(*self[:3], UNDATED, items)
 
     def apart(self) -> tuple["EventArrays", "EventArrays"]:
         """The rows with no user, and the others."""

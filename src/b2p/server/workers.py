@@ -20,7 +20,7 @@ from b2p.server.board import shared_memory
 from b2p.server.erasure import note_log
 from b2p.server.settings import Settings
 from b2p.server.snapshots import Borrower, Snapshots
-from b2p.text import printable
+from b2p.text import Notes
 
 _MODULES = ("starlette", "uvicorn", "httptools", "sqlalchemy", "prometheus_client", "swagger_ui")
 _RESTART_SECONDS = 1
@@ -145,11 +145,6 @@ def _heard(word: Connection) -> str:
     return said
 
 
-class _Notes(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:
-        return printable(record.message)
-
-
 def _work(
     settings: Settings,
     listener: socket.socket,
@@ -160,8 +155,7 @@ def _work(
 ) -> None:
     from b2p.server.worker import work
 
-    (notes := logging.StreamHandler()).setFormatter(_Notes())
-    logging.getLogger("b2p").addHandler(notes)
+    logging.getLogger("b2p").addHandler(Notes())
     with _until_stopped(), suppress(BrokenPipeError):
         try:
             work(settings, listener, memory, number, telling.send, Borrower(borrowing).load)

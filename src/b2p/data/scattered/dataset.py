@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from b2p.data.catalogue import Catalogue, inverse
+from b2p.data.clock import Clock, extremes
 from b2p.data.dataset import Dataset
 from b2p.data.durations import DAY
 from b2p.data.events import EventArrays
@@ -19,9 +20,9 @@ from b2p.data.reading import Note
 from b2p.data.room import EVENT_BYTES, check_room
 from b2p.data.sampling import of_lengths, on_sample, sampled_rows
 from b2p.data.scattered.state import Overview, ScatteredState, Users, elsewhere
-from b2p.data.state import Clock, extremes, popular_first
+from b2p.data.state import popular_first
 from b2p.kernels.arrays import Indices, Longs, Mask
-from b2p.kernels.pairs import UNDATED, audiences
+from b2p.kernels.pairs import UNDATED
 
 R = TypeVar("R")
 
@@ -34,13 +35,10 @@ class Rows(NamedTuple):
 
     def select(self, kept: Mask) -> "Rows":
         """Users who are left with no event drop out."""
-        events, left = self.events.select(kept), np.zeros(len(self.users) + 1, np.bool_)
-        left[events.users] = True
-        places = np.append(np.cumsum(left[:-1]) - 1, -1).astype(np.int32)
-        return Rows(self.users.filter(left[:-1]), events._replace(users=places[events.users]))
+        return Rows(*self.events.select(kept).of_present(self.users))
 
     def renumbered(self, places: Indices) -> "Rows":
-        return Rows(self.users, self.events._replace(items=places.take(self.events.items)))
+        return Rows(self.users, self.events.renumbered(places))
 
     @classmethod
     def joined(cls, parts: list["Rows"]) -> "Rows":
@@ -120,28 +118,32 @@ class ScatteredDataset(Dataset):
         """With the clock and the order of items that the same log would have in memory."""
         end, size = census.latest + 1 if now is None else now, len(catalogue)
         step = horizon or (chosen_horizon(rows, census) if census.start < census.latest else DAY)
-        recent, ever = rows.total(
-            lambda part: tuple(audiences(*part.events[:3], t, size) for t in (end - step, UNDATED))
+        order = popular_first(
+            catalogue, *rows.total(lambda p: p.events.audiences(end - step, size))
         )
-        order = popular_first(catalogue, recent, ever)
         places, clock = rows.shared(inverse(order)), Clock(census.start, census.latest, end, step)
         return cls(
             rows.map(lambda part: part.renumbered(places())),
-            Overview(Catalogue(catalogue.frame[order]).with_topics(), clock, min_rating),
+            Overview(catalogue.in_order(order), clock, min_rating),
             census._replace(events=census.events[order], born=census.born[order]),
             chose_horizon=horizon is None,
         )
 
     def before(self, cutoff: int, horizon: int | None = None) -> "ScatteredDataset":
-        rows = rows_before(self.rows, cutoff)
-        census, frame = Census.of(rows, len(self.catalogue)), self.catalogue.frame
-        kept = (census.events > 0) | (frame["published"] < cutoff).fill_null(False).to_numpy()
+        return self.of_rows(rows_before(self.rows, cutoff), cutoff, horizon)
+
+    def of_rows(
+        self, rows: Parts[Rows], now: int | None = None, horizon: int | None = None
+    ) -> "ScatteredDataset":
+        """As `select`, from what is left of each part."""
+        census = Census.of(rows, len(self.catalogue))
+        catalogue, kept = self.catalogue.as_of(now, census.events > 0)
         places = rows.shared(np.cumsum(kept, dtype=np.int32) - 1)
         return self.arranged(
             rows.map(lambda part: part.renumbered(places())),
-            Catalogue(frame.filter(kept)),
+            catalogue,
             census._replace(events=census.events[kept], born=census.born[kept]),
-            cutoff,
+            now,
             horizon or self.horizon,
             self.min_rating,
         )

@@ -9,11 +9,12 @@ import polars as pl
 
 from b2p.data.blocks import Block, regrouped
 from b2p.data.catalogue import Catalogue
+from b2p.data.clock import Clock
 from b2p.data.histories import Histories
 from b2p.data.ids import Ids
 from b2p.data.memo import Memo
 from b2p.data.parts import Parts
-from b2p.data.state import Clock, State
+from b2p.data.state import State
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.kernels.pairs import UNDATED
@@ -39,6 +40,11 @@ class Users(NamedTuple):
     @classmethod
     def of(cls, state: State) -> "Users":
         return cls(state.users.values, state.histories, state.anonymous)
+
+    @classmethod
+    def joined(cls, parts: list["Users"]) -> "Users":
+        ids, histories, anonymous = zip(*parts, strict=True)
+        return cls(pl.concat(ids), Histories.stack(histories), Histories.stack(anonymous))
 
 
 class Overview(NamedTuple):

@@ -1,0 +1,41 @@
+"""A state's tallies, and the changes that they have yet to follow."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from b2p.data.histories import Histories
+from b2p.data.tallies import Tally
+
+if TYPE_CHECKING:
+    from b2p.data.state import State
+
+# Changes wait for the next reader. Past so many entries, tallies are made anew instead.
+_MOST, _PER_CHANGE = 2**22, 200
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget the tallies too, since they can no longer catch up."""
+        self.tallies: dict[Hashable, Tally] = {}
+        self._changes: list[tuple[Histories, Histories]] = []
+        self._entries = 0
+
+    def note(self, old: Histories, new: Histories) -> None:
+        self._entries += max(len(old.items), len(new.items)) + _PER_CHANGE
+        if self._entries > _MOST or not self.tallies:
+            self.clear()
+        else:
+            self._changes.append((old, new))
+
+    def work_off(self, state: "State") -> None:
+        """Tallies that cannot follow the changes are dropped."""
+        if self._changes:
+            kept, changes = self.tallies, self._changes
+            self.clear()  # first, so that an interruption leaves no tally half changed
+            removed, added = (
+                Histories.stack(rows).liked(state.min_rating) for rows in zip(*changes, strict=True)
+            )
+            self.tallies = {name: t for name, t in kept.items() if t.change(state, removed, added)}
