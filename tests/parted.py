@@ -1,10 +1,16 @@
 """What the tests of logs in parts share: an awkward log, and what it means for lists to agree."""
 
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+import b2p
+from b2p.data.scattered.chunks import stretches
+from b2p.data.scattered.folder import OnDisk
+from b2p.data.scattered.reading import scatter
+from b2p.recommender.part_ranking import PartRanking
 from tests.logs import START, random_log
 
 
@@ -21,6 +27,27 @@ def awkward_log(seed=0):
         .then("timestamp")
         .alias("timestamp"),
     ), items
+
+
+def awkward_files(folder):
+    log, items = awkward_log()
+    log[:1000].write_parquet(folder / "early.parquet")
+    log[1000:].write_parquet(folder / "late.parquet")
+    return [folder / "early.parquet", folder / "late.parquet"], items
+
+
+def scattered(events, folder, count, *arguments, **options):
+    pieces = [partial(piece.chunks, {}) for piece in stretches(events, {})]
+    return scatter(OnDisk(pieces, folder), count, *arguments, **options)
+
+
+def lists_by_part(fitted):
+    def lists(users, prepared):
+        (scorer,), state = prepared(users)
+        return b2p.Recommender(fitted._replace(scorer=scorer, state=state)).stream()
+
+    ranking = PartRanking([fitted.scorer], fitted.state, repeats=False)
+    return pl.concat(ranking.map(fitted.state.held, lists).stream(iter))
 
 
 def assert_same_lists(found, expected):

@@ -10,13 +10,11 @@ import pytest
 import b2p
 from b2p.cli import run
 from b2p.data.sampling import id_lots
-from b2p.data.scattered import chunks
 from b2p.data.scattered.folder import OnDisk
-from b2p.data.scattered.reading import scatter
 from b2p.models import create
 from b2p.recommender import in_parts
 from tests.logs import random_log
-from tests.parted import assert_same_figures, assert_same_lists, awkward_log
+from tests.parted import assert_same_lists, awkward_files, lists_by_part, scattered
 
 BY_PARTS = [
     ("auto", {"diversity": 0.2, "explore": 0.1}),
@@ -35,25 +33,7 @@ BY_PARTS = [
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    folder, (log, items) = tmp_path_factory.mktemp("log"), awkward_log()
-    log[:1000].write_parquet(folder / "early.parquet")
-    log[1000:].write_parquet(folder / "late.parquet")
-    return [folder / "early.parquet", folder / "late.parquet"], items
-
-
-def scattered(events, folder, count, *arguments, **options):
-    pieces = [partial(piece.chunks, {}) for piece in chunks.stretches(events, {})]
-    return scatter(OnDisk(pieces, folder), count, *arguments, **options)
-
-
-def lists_by_part(fitted):
-    prepared = in_parts.ranking_in_parts([fitted.scorer], fitted.state, repeats=False)
-
-    def lists(users):
-        (scorer,), state = prepared(users)
-        return b2p.Recommender(fitted._replace(scorer=scorer, state=state)).stream()
-
-    return pl.concat(fitted.state.held.stream(lists))
+    return awkward_files(tmp_path_factory.mktemp("log"))
 
 
 @pytest.mark.parametrize(("name", "settings"), BY_PARTS)
@@ -114,16 +94,13 @@ def test_long_histories_in_memory_are_summed_in_parts(files, monkeypatch, name):
     assert_same_lists(b2p.fit(data, name).recommend(), expected)
 
 
-def test_other_models_are_fitted_in_one_place(files, tmp_path, monkeypatch):
+def test_a_model_that_is_fitted_in_one_place_is_refused_if_that_is_too_small(
+    files, tmp_path, monkeypatch
+):
     data = scattered(files[0], tmp_path, 3)
-    fitted = in_parts.fit_in_parts(data, create("implicit-als", {"factors": 4}))
-    expected = b2p.fit(b2p.Dataset.read(files[0]), fitted.model).recommend()
-    assert_same_lists(lists_by_part(fitted), expected)
-    with pytest.raises(b2p.InputError, match="looking up other users"):
-        lists_by_part(in_parts.fit_in_parts(data, create("user-knn")))
     monkeypatch.setattr("b2p.data.room.memory_limit", lambda: 10_000)
     with pytest.raises(b2p.InputError, match=r"in one process.* needs about"):
-        in_parts.fit_in_parts(data, fitted.model)
+        in_parts.fit_in_parts(data, create("implicit-als"))
 
 
 def test_ids_match_across_files_and_parts_may_be_empty(tmp_path):
@@ -139,18 +116,6 @@ def test_lots_are_even_and_the_same_for_a_number_and_its_text():
     assert np.array_equal(id_lots(numbers), id_lots(numbers.cast(pl.String)))
     for ids in (numbers, "é" + numbers.cast(pl.String)):
         assert np.histogram(id_lots(ids), 10, (0, 1))[0].min() > 1800
-
-
-def test_evaluation_by_parts_gives_the_same_figures(files, tmp_path):
-    options = {"models": ["b2p", "auto"], "windows": 2, "diversities": [0.5]}
-    options["metrics"] = "map,ndcg,auc,auc:pooled,coverage,gini,novelty,share:tail"
-    parted = b2p.evaluate(scattered(files[0], tmp_path, 3, files[1]), **options)
-    assert "in parts" in parted.records["b2p"].unable["auc:pooled"]
-    options["metrics"] = options["metrics"].replace("auc:pooled,", "")
-    assert_same_figures(parted, b2p.evaluate(b2p.Dataset.read(*files), **options))
-    assert "Title i" in parted.to_html(tmp_path / "report.html")
-    with pytest.raises(b2p.InputError, match="only splits by time"):
-        b2p.evaluate(scattered(files[0], tmp_path, 2), split="user")
 
 
 def test_the_command_goes_to_disk_by_itself_and_leaves_only_the_model(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""One cluster serves all of these. tests/recommender/test_in_parts.py covers more models."""
+"""One cluster serves all of these. tests/recommender/test_part_ranking.py has every model."""
 
 import os
 import signal
@@ -55,6 +55,27 @@ def test_given_users_rules_and_reasons(spark, data, whole):
 def test_evaluation_runs_on_the_executors(data, whole):
     options = {"models": ["trending"], "windows": 1, "details": False}
     assert_same_figures(b2p.evaluate(data, **options), b2p.evaluate(whole, **options))
+
+
+def test_errors_of_ratings_on_a_random_split(data, whole):
+    options = {"models": "bias", "baseline": None, "split": "user", "metrics": "rmse,mae"}
+    found, expected = (b2p.evaluate(log, **options, details=False) for log in (data, whole))
+    assert_same_figures(found, expected)
+
+
+def test_user_knn_reads_and_writes_urls(spark, whole, tmp_path):
+    log, items, lists = (tmp_path / name for name in ("log.parquet", "items.parquet", "lists"))
+    LOG.write_parquet(log)
+    ITEMS.write_parquet(items)
+    fitted = on_spark.fit(log.as_uri(), "user-knn", items=items.as_uri(), horizon="2d")
+    fitted.write_lists(lists.as_uri(), titles=True)
+    found = pl.read_parquet(lists / "*.parquet").cast({"source": pl.Categorical})
+    assert_same_lists(found, b2p.fit(whole, "user-knn").recommend(titles=True))
+    assert (lists / "_SUCCESS").exists()
+    with pytest.raises(b2p.InputError, match="never written over"):
+        fitted.write_lists(lists.as_uri())
+    with pytest.raises(b2p.InputError, match=r"^Spark cannot read .*missing[^\n]*$"):
+        on_spark.read((tmp_path / "missing").as_uri())
 
 
 def test_the_commands_write_a_model_a_file_and_a_folder(spark, whole, tmp_path, monkeypatch):

@@ -46,6 +46,11 @@ class Parts(ABC, Generic[T]):
             boxes[to].append(value)
         return Held(boxes)
 
+    def beside(self, one: "Parts[R]") -> "Parts[tuple[T, R]]":
+        """Each part, with the only part of `one`."""
+        (value,) = one.stream(lambda part: [part])
+        return self.map(lambda part: (part, value))
+
     def kept(self) -> "Parts[T]":
         """The same parts, stored if there is a place for them, so as not to be made again."""
         return self

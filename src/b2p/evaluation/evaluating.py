@@ -13,7 +13,7 @@ from b2p.errors import InputError, check_whole
 from b2p.evaluation.candidates import Decoys
 from b2p.evaluation.diversity import DIVERSITIES, checked_diversities
 from b2p.evaluation.entrants import Named, entrants_of
-from b2p.evaluation.in_parts import ScatteredWindow
+from b2p.evaluation.in_parts import scattered_windows
 from b2p.evaluation.measures import USUAL, parse_metrics
 from b2p.evaluation.result import Evaluation
 from b2p.evaluation.run import Run
@@ -77,12 +77,12 @@ def evaluate(
     run = Run(data, entrants, measures, details, [] if decoys else checked_diversities(diversities))
     step = end = 0
     if isinstance(data, ScatteredDataset):
-        if entrants.given or not isinstance(scheme, ByTime):
-            raise InputError("a log in parts takes only splits by time, and no --lists")
-        cutoffs, step = scheme.plan(data)
-        for start in cutoffs:
-            run.add(ScatteredWindow(data, start, step, repeats, (int(k), threshold, decoys)))
-        end = cutoffs[-1] + step
+        if entrants.given:
+            raise InputError("a log in parts takes no --lists")
+        for window in scattered_windows(data, scheme, repeats, (int(k), threshold, decoys)):
+            run.add(window)
+            if window.cutoff is not None:
+                step, end = window.train.horizon, window.cutoff + window.train.horizon
     else:
         for part in scheme.splits(data, repeats) if isinstance(scheme, Scheme) else scheme:
             run.add(Window(part, int(k), threshold, decoys))

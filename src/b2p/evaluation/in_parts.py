@@ -1,22 +1,26 @@
 """A window of a log in parts. Users are judged where they are, and only their figures travel."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from b2p.data.histories import Histories
+from b2p.data.ratings import has_ratings
 from b2p.data.sampling import id_lots
 from b2p.data.scattered.dataset import Rows, ScatteredDataset, dataset_of
 from b2p.data.scattered.state import Elsewhere, Overview, Partial, Users
-from b2p.data.splits import Split
+from b2p.data.splits import Scheme, Split
+from b2p.data.splits.in_parts import Marked, ScatteredSplit, scattered_splits
+from b2p.errors import InputError
 from b2p.evaluation.candidates import Decoys
 from b2p.evaluation.contenders import Fitted, Unable
 from b2p.evaluation.diversity import METRICS, variants
-from b2p.evaluation.measures import Exposure, Metric
+from b2p.evaluation.measures import ERRORS, USUAL, Metric, parse_metrics
+from b2p.evaluation.readings import Exposure
 from b2p.evaluation.records import Record, Tested, WindowFacts
 from b2p.evaluation.samples import Sample, pick_samples
 from b2p.evaluation.trial import Trial
@@ -25,11 +29,14 @@ from b2p.kernels.arrays import Longs
 from b2p.metrics.roc import Standings
 from b2p.metrics.values import Values
 from b2p.models import Auto, Model
+from b2p.ranking.predictor import Predictor
 from b2p.ranking.scorer import Scorer
-from b2p.recommender.in_parts import ranking_in_parts, scorer_of
+from b2p.recommender.in_parts import scorer_of
+from b2p.recommender.part_ranking import PartRanking, Prepare
 
 R = TypeVar("R")
 Options = tuple[int, float | None, Decoys | None]  # a `Window`'s k, relevant rating and decoys
+_Found = list[Values] | Exposure | str  # Text says why a metric cannot be had.
 
 _SUMS = ["users", "new_users", "users_with_nothing_relevant", "relevant"]
 _SUMS += ["on_head", "on_tail", "on_new"]
@@ -42,21 +49,21 @@ class _Part(NamedTuple):
     truth: Histories
     new_items: pl.Series
 
-    def split(self, state: Partial, overview: Overview, repeats: bool) -> Split:
+    def split(self, state: Partial, overview: Overview, repeats: bool, cutoff: int | None) -> Split:
         ids = self.users.ids
         train = dataset_of(Rows(ids, Histories.empty(0).as_events()), overview)
         vars(train)["state"] = state
         # A hash tells a user in several windows, whichever part they are in.
         people: Any = (id_lots(ids) * 2**53).astype(np.int64)
         rows = np.arange(len(ids), dtype=np.int32)
-        return Split(train, ids, rows, self.truth, self.new_items, people, repeats, train.now)
+        return Split(train, ids, rows, self.truth, self.new_items, people, repeats, cutoff)
 
 
 class _Observed(NamedTuple):
-    """One scorer on some of the users, by metric. Text says why a metric cannot be had."""
+    """One scorer on some of the users, by metric."""
 
     people: list[Longs]
-    found: dict[str, list[Values] | Exposure | str]
+    found: dict[str, _Found]
 
     def plus(self, other: "_Observed") -> "_Observed":
         found = {}
@@ -78,37 +85,37 @@ class _Observed(NamedTuple):
             elif isinstance(found, Exposure):
                 record.readings.setdefault(name, []).append(found.shared())
             else:
-                x, weights, root = Values.joined(found)
-                values = Values(x[order], None if weights is None else weights[order], root)
-                record.readings.setdefault(name, []).append(values)
+                record.readings.setdefault(name, []).append(Values.joined(found).take(order))
 
 
-@dataclass(eq=False)
+def scattered_windows(
+    data: ScatteredDataset, scheme: Scheme | Iterable[Split], repeats: bool, options: Options
+) -> Iterator["ScatteredWindow"]:
+    for split in scattered_splits(data, scheme, repeats):
+        yield ScatteredWindow(data, split, repeats, options)
+
+
 class ScatteredWindow:
-    data: ScatteredDataset
-    cutoff: int
-    horizon: int
-    repeats: bool
-    options: Options
-
-    def __post_init__(self) -> None:
-        self.train = self.data.before(self.cutoff, self.horizon)
-        state, cutoff, repeats = self.train.state, self.cutoff, self.repeats
+    def __init__(
+        self, data: ScatteredDataset, split: ScatteredSplit, repeats: bool, options: Options
+    ) -> None:
+        self.data, self.train, self.cutoff = data, split.train, split.cutoff
+        self.repeats, self.options = repeats, options
+        state = self.train.state
         _ = state.popularity(), state.mentions, state.people, state.ties  # what metrics read
-        whole, common = self.data.state.common, state.common
+        whole, common = data.state.common, state.common
 
-        def split(rows: Rows) -> _Part:
-            data, overview, times = dataset_of(rows, whole()), common(), rows.events.times
-            places = overview.catalogue.ids.find(data.catalogue.ids.values)
-            earlier = rows.select(rows.events.dated & (times < cutoff)).renumbered(places)
-            train = dataset_of(earlier, overview)
-            inside = (times >= cutoff) & (times < cutoff + overview.clock.horizon)
-            made = Split.of(data, train, inside, repeats)
+        def tested(part: Marked) -> _Part:
+            own, overview = dataset_of(part.rows, whole()), common()
+            places = overview.catalogue.ids.find(own.catalogue.ids.values)
+            train = dataset_of(part.rows.select(part.kept).renumbered(places), overview)
+            made = Split.of(own, train, part.test, repeats)
             users = Users(made.user_ids, train.state.histories_of(made.users), Histories.empty(0))
             return _Part(users, made.truth, made.new_items)
 
-        self._parts = self.data.rows.map(split).kept()
-        self._prepared = ranking_in_parts([], state, repeats)
+        self._parts = split.marked.map(tested).kept()
+        self._rated = self._parts.total(lambda part: int((~np.isnan(part.truth.ratings)).sum())) > 0
+        self._ranking = PartRanking([], state, repeats)
         self.tested, self._lead = self._census()
 
     def judge(
@@ -121,12 +128,17 @@ class ScatteredWindow:
         varied = {}
         if isinstance(model, Auto) and diversities:
             varied = dict(variants(model, scorer, diversities))
-        records = [record, *(record.by_diversity.setdefault(v, Record({})) for v in varied)]
-        self._prepared = ranking_in_parts(
-            [scorer, *varied.values()], self.train.state, self.repeats
-        )
-        for at, own in enumerate(records):
-            self._observe(at, METRICS if at else metrics).add_to(own)
+        errors = {name: metric for name, metric in metrics.items() if metric.name in ERRORS}
+        predicts = isinstance(scorer, Predictor) and has_ratings(self.train.state)
+        if predicts and tuple(metrics) == USUAL:
+            errors = parse_metrics(ERRORS)
+        self._ranking = PartRanking([scorer, *varied.values()], self.train.state, self.repeats)
+        found = self._observe(0, {n: m for n, m in metrics.items() if n not in errors})
+        if errors:
+            found.found.update(self._errors(scorer, errors, predicts))
+        found._replace(found={name: found.found[name] for name in metrics | errors}).add_to(record)
+        for at, value in enumerate(varied, 1):
+            self._observe(at, METRICS).add_to(record.by_diversity.setdefault(value, Record({})))
 
     def samples(self) -> list[Sample]:
         whole = self.data.state.common
@@ -166,13 +178,29 @@ class ScatteredWindow:
         history = np.concatenate([part.history for part in parts])[order]
         return Tested(facts, ids, people[order], history), int(lead.people.max(initial=0))
 
-    def _observe(self, at: int, metrics: dict[str, Metric]) -> _Observed:
+    def _errors(
+        self, scorer: Scorer, errors: dict[str, Metric], predicts: bool
+    ) -> dict[str, _Found]:
+        """Apart from the rest, since kNN needs everyone's ratings, which may be too many."""
+        try:
+            ranking = (
+                PartRanking([scorer], self.train.state, self.repeats, predicts)
+                if predicts
+                else None
+            )
+            return self._observe(0, errors, ranking).found
+        except InputError as error:
+            return dict.fromkeys(errors, str(error))
+
+    def _observe(
+        self, at: int, metrics: dict[str, Metric], ranking: PartRanking | None = None
+    ) -> _Observed:
         def observe(window: Window, scorers: list[Scorer]) -> _Observed:
             trial = Trial(Fitted(window, scorers[at]))
             found = {name: _found(metric, trial) for name, metric in metrics.items()}
             return _Observed([window.split.people.astype(np.int64)], found)
 
-        return self._each(observe, _Observed.plus)
+        return self._each(observe, _Observed.plus, ranking=ranking)
 
     def _on_lead(self, work: Callable[[Window, list[Scorer]], R]) -> R:
         lead = self._lead
@@ -187,21 +215,25 @@ class ScatteredWindow:
         work: Callable[[Window, list[Scorer]], R],
         add: Callable[[R, R], R],
         empty: bool = False,
+        ranking: PartRanking | None = None,
     ) -> R:
         """The sum over the parts that have test users, or with `empty` over all."""
-        prepared, options, common = self._prepared, self.options, self.train.state.common
-        repeats = self.repeats
+        options, common, rated = self.options, self.train.state.common, self._rated
+        how = self.repeats, self.cutoff
 
-        def on_part(part: _Part) -> list[R]:
+        def on_part(part: _Part, prepared: Prepare) -> list[R]:
             if not (empty or len(part.users.ids)):
                 return []
             scorers, state = prepared(part.users)
-            return [work(Window(part.split(state, common(), repeats), *options), scorers)]
+            window = Window(part.split(state, common(), *how), *options)
+            vars(window)["rated"] = rated  # This part's users may happen to have rated nothing.
+            return [work(window, scorers)]
 
-        return self._parts.total(on_part, lambda a, b: [add(*a, *b)] if a and b else a + b)[0]
+        results = (ranking or self._ranking).map(self._parts, on_part)
+        return results.total(list, lambda a, b: [add(*a, *b)] if a and b else a + b)[0]
 
 
-def _found(metric: Metric, trial: Trial) -> list[Values] | Exposure | str:
+def _found(metric: Metric, trial: Trial) -> _Found:
     apart = "it needs all users in one place, and the log is in parts"
     try:
         found = apart if "pooled" in metric else metric.observe(trial)

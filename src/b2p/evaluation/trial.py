@@ -167,7 +167,7 @@ class Trial:
         return over_ranges(lambda start, stop: work(rows[start:stop]), len(rows), size, "Scoring")
 
     def _need_ratings(self) -> None:
-        if np.isnan(self.window.split.truth.ratings).all():
+        if not self.window.rated:
             raise Unable("the test events have no ratings (see --rating-col)")
 
     @property

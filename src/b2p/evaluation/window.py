@@ -43,6 +43,11 @@ class Window:
         return self.split.truth.liked(self.relevant_rating)
 
     @cached_property
+    def rated(self) -> bool:
+        """Whether any test item has a rating."""
+        return not np.isnan(self.split.truth.ratings).all()
+
+    @cached_property
     def history(self) -> Longs:
         """Each test user's number of items in training."""
         return self.queries(np.arange(self.users, dtype=np.int32)).interest.lengths

@@ -1,17 +1,13 @@
-"""Fit on a log that is larger than memory, and rank its users part by part."""
+"""Fit on a log that is larger than memory."""
 
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from b2p import models, progress
 from b2p.data.dataset import Dataset, Instant
 from b2p.data.durations import Duration
-from b2p.data.histories import Histories
 from b2p.data.reading import ReadOptions, Source
 from b2p.data.room import EVENT_BYTES, check_room
 from b2p.data.sampling import on_sample
@@ -19,12 +15,9 @@ from b2p.data.scattered.chunks import Files, event_count, stretches
 from b2p.data.scattered.dataset import ScatteredDataset
 from b2p.data.scattered.folder import OnDisk
 from b2p.data.scattered.reading import scatter
-from b2p.data.scattered.state import Elsewhere, Partial, ScatteredState, Users
+from b2p.data.scattered.state import Elsewhere
 from b2p.data.writing import Target, check_writable, taking_turns
-from b2p.errors import InputError
-from b2p.kernels.arrays import Indices
 from b2p.memory import memory_limit
-from b2p.ranking.queries import Queries, Rules
 from b2p.ranking.scorer import Scorer
 from b2p.recommender import model_file
 from b2p.recommender.fitting import fitted_by, model_of
@@ -95,33 +88,3 @@ def save(path: Target, fitted: Fitted) -> None:
         return model_file.save(path, fitted)
     with taking_turns(path):  # A server may be about to rewrite the file that is there.
         return model_file.save(path, fitted)
-
-
-def ranking_in_parts(
-    scorers: list[Scorer], state: ScatteredState, repeats: bool
-) -> Callable[[Users], tuple[list[Scorer], Partial]]:
-    """A function to carry to the parts: it gives the scorers, and a state in which they can rank.
-
-    Tables that sum over all users are derived here, once, by ranking for some made-up histories.
-    """
-    size = len(state.catalogue)
-    lengths = [min(length, size) for length in (0, 1, 2, 3, size)]
-    items = [item for length in lengths for item in range(length)]
-    made_up = Histories.empty(len(lengths)).with_items(items, state.latest, lengths)
-    nobody: Indices = np.full(len(lengths), -1, np.int32)
-    for scorer in scorers:
-        try:
-            scorer.best(Queries.of(state, nobody, made_up, Rules(repeats)), 1)
-        except Elsewhere:
-            raise InputError(
-                "this model ranks by looking up other users, so it cannot rank part by part; "
-                "make its lists on one machine"
-            ) from None
-    # Together, since some tables are kept under their scorer.
-    shared, common = state.held.shared((scorers, state.derived)), state.common
-
-    def prepared(users: Users) -> tuple[list[Scorer], Partial]:
-        own, derived = shared()
-        return own, Partial(common(), users, derived)
-
-    return prepared

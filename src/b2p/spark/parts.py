@@ -56,6 +56,10 @@ class OnSpark(Parts[T]):
         shuffled = self.rdd.mapPartitionsWithIndex(post).partitionBy(count, int)
         return OnSpark(shuffled.mapPartitions(receive))
 
+    def beside(self, one: Parts[R]) -> "OnSpark[tuple[T, R]]":
+        assert isinstance(one, OnSpark)
+        return OnSpark(self.rdd.cartesian(one.rdd))
+
     def kept(self) -> "OnSpark[T]":
         return OnSpark(self.rdd.persist(StorageLevel.MEMORY_AND_DISK))
 

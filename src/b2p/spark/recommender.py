@@ -13,6 +13,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 import polars as pl
 import pyarrow as pa  # type: ignore[import-untyped]
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -28,23 +29,24 @@ from b2p.recommender import Recommender, in_parts, model_file
 from b2p.recommender.fitting import model_of
 from b2p.recommender.model_file import Fitted
 from b2p.recommender.naming import SomeIds, asked_users
+from b2p.recommender.part_ranking import PartRanking, Prepare
 from b2p.recommender.rules import RuleOptions
 from b2p.spark.parts import OnSpark
 from b2p.spark.reading import PART_EVENTS, is_url, read
-from b2p.spark.sessions import refusals, session
+from b2p.spark.sessions import cause_of, refusals, session
 
 SomeUsers = DataFrame | SomeIds | None
+Frames = Iterator[pl.DataFrame]
+
+_NEVER = "a folder of lists is never written over"
 
 
 class SparkRecommender:
     """`b2p.spark.fit` or `b2p.spark.load` makes one. To serve or update it, save it."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self.model, self._fitted, self._state = (
-            fitted.model,
-            fitted,
-            cast(ScatteredState, fitted.state),
-        )
+        self.model, self._fitted = fitted.model, fitted
+        self._state = cast(ScatteredState, fitted.state)
         self._held = cast(OnSpark[Users], self._state.held)
 
     @property
@@ -111,9 +113,7 @@ class SparkRecommender:
         a URL its _SUCCESS file.
         """
         if isinstance(path, str) and is_url(path):
-            lists = self.recommend(users, k, titles=titles, reasons=reasons, **rules)
-            with refusals():
-                lists.write.parquet(path)
+            _write_url(self.recommend(users, k, titles=titles, reasons=reasons, **rules), path)
         elif Path(path).suffix:
             table_format(path)
             write_table(self.stream(users, k, titles=titles, reasons=reasons, **rules), path)
@@ -126,14 +126,12 @@ class SparkRecommender:
 
     def _lists(
         self, users: SomeUsers, k: int, titles: bool, reasons: bool, rules: RuleOptions
-    ) -> tuple[pl.DataFrame, OnSpark[Iterator[pl.DataFrame]]]:
+    ) -> tuple[pl.DataFrame, OnSpark[Frames]]:
         """A frame with no rows, and each part's frames."""
         state, model, count = self._state, self.model, self._held.count
-        prepared = in_parts.ranking_in_parts(
-            [self._fitted.scorer], state, bool(rules.get("repeats"))
-        )
+        ranking = PartRanking([self._fitted.scorer], state, bool(rules.get("repeats")))
 
-        def frames(part: Users, asked: pl.Series | None) -> Iterator[pl.DataFrame]:
+        def frames(part: Users, asked: pl.Series | None, prepared: Prepare) -> Frames:
             (scorer,), own = prepared(part)
             recommender = Recommender(Fitted(model, scorer, own, ()))
             return recommender.stream(asked, k, titles=titles, reasons=reasons, **rules)
@@ -144,9 +142,10 @@ class SparkRecommender:
             ids=self._held.total(lambda part: part.ids.clear(), lambda a, _: a)
         )
         ids = None if users is None else asked_users(state.overview.state(nobody), _ids(users))[0]
-        blank = next(frames(nobody, None))
+        blank = next(frames(nobody, None, ranking.alone))
         if ids is None:
-            return blank, self._held.map(lambda part: frames(part, None))
+            lists = ranking.map(self._held, lambda part, prepared: frames(part, None, prepared))
+            return blank, cast(OnSpark[Frames], lists)
         asked = self._held.shared(ids)
         known = self._held.total(lambda part: _holds(part, asked()), np.logical_or)
         # Users whom no part knows are dealt out among them all.
@@ -156,9 +155,11 @@ class SparkRecommender:
             return ((p, asked().filter(_holds(p, asked()) | (dealt() == at))) for p in parts)
 
         kind = pl.Schema({"user_id": ids.dtype})
-        return blank.cast(kind), OnSpark(self._held.rdd.mapPartitionsWithIndex(some)).map(
-            lambda pair: (frame.cast(kind) for frame in frames(*pair))
+        lists = ranking.map(
+            OnSpark(self._held.rdd.mapPartitionsWithIndex(some)),
+            lambda pair, prepared: (frame.cast(kind) for frame in frames(*pair, prepared)),
         )
+        return blank.cast(kind), cast(OnSpark[Frames], lists)
 
 
 def fit(
@@ -223,10 +224,20 @@ def _packed(frame: pl.DataFrame) -> bytes:
     return stream.getvalue()
 
 
-def _write_parts(lists: OnSpark[Iterator[pl.DataFrame]], folder: Path) -> None:
+def _write_url(lists: DataFrame, url: str) -> None:
+    try:
+        with refusals():
+            lists.write.parquet(url)
+    except AnalysisException as error:
+        there = error.getCondition() == "PATH_ALREADY_EXISTS"
+        cause = f"it is there already; {_NEVER}" if there else cause_of(error)
+        raise InputError(f"cannot write {url}: {cause}") from error
+
+
+def _write_parts(lists: OnSpark[Frames], folder: Path) -> None:
     """Straight from Python, which is several times as quick as by way of the JVM."""
 
-    def write(at: int, parts: Iterable[Iterator[pl.DataFrame]]) -> list[str]:
+    def write(at: int, parts: Iterable[Frames]) -> list[str]:
         (frames,), name = parts, f"part-{at:05}.parquet"
         if not folder.is_dir():
             raise InputError(f"an executor does not see {folder.parent}, where the lists are to go")
@@ -245,7 +256,7 @@ def _new_folder(target: Target) -> Iterator[Path]:
     """A folder that gets the name `target` only if the block finishes."""
     path = Path(target).expanduser().resolve()
     if path.exists():
-        raise InputError(f"{target} is there already; a folder of lists is never written over")
+        raise InputError(f"{target} is there already; {_NEVER}")
     draft = check_writable(path).with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
     draft.mkdir()
     try:

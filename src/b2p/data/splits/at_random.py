@@ -12,21 +12,58 @@ from typing import NamedTuple
 import numpy as np
 
 from b2p.data.dataset import Dataset
+from b2p.data.events import EventArrays
 from b2p.data.splits.split import Scheme, Split
+from b2p.data.state import State
 from b2p.errors import InputError, check_whole
 from b2p.kernels.arrays import Indices, Longs, Mask, offsets_of
 
 
-class _Units(NamedTuple):
+class Units(NamedTuple):
     """What is held out whole: all of a user's events with an item, or with repeats, one event."""
 
     users: Indices  # ascending
     items: Indices
     times: Longs
+    of_events: Longs  # each event's unit; -1 if it has no user
+
+    @classmethod
+    def of(cls, everything: EventArrays, repeats: bool) -> "Units":
+        anonymous, events = everything.apart()
+        # Sorted, so that the order of the log's rows cannot matter.
+        order = np.lexsort((events.times, events.items, events.users))
+        users, items = events.users[order], events.items[order]
+        starts = np.ones(len(order), np.bool_)
+        starts[1:] = repeats | (users[1:] != users[:-1]) | (items[1:] != items[:-1])
+        of_events = np.full(len(everything.users), -1)
+        of_events[len(anonymous.users) + order] = np.cumsum(starts) - 1
+        return cls(users[starts], items[starts], events.times[order][starts], of_events)
+
+    def counted(self, users: int, items: int) -> tuple[Longs, Mask]:
+        """How many each user has, and which items have any."""
+        used = np.bincount(self.items, minlength=items) > 0
+        return np.bincount(self.users, minlength=users), used
+
+    @property
+    def ranks(self) -> Longs:
+        """Each one's position among its user's."""
+        return np.arange(len(self.users)) - offsets_of(np.bincount(self.users))[self.users]
+
+
+class Draw(NamedTuple):
+    """The lots of one split, for the whole log. Any part of the users can be marked by them."""
+
+    chosen: Mask  # of the units, the users or the items
+    offsets: Longs  # where each user's units begin
+    keys: Longs | None = None  # a random order of the units
+
+    def places(self, units: Units, people: Indices) -> Longs:
+        """The units' positions in the whole log."""
+        return self.offsets[people[units.users]] + units.ranks
 
 
 @dataclass(frozen=True, kw_only=True)
-class _AtRandom(Scheme):
+class AtRandom(Scheme):
     test_share: float = 0.2  # when there are no folds
     folds: int | None = None  # disjoint, and together everything
     seed: int = 0
@@ -39,26 +76,31 @@ class _AtRandom(Scheme):
             raise InputError(f"--test-share must be above 0 and at most 1, not {self.test_share!r}")
 
     @abstractmethod
-    def _tests(self, data: Dataset, units: _Units, random: np.random.Generator) -> Iterator[Mask]:
-        """The units to test on, in each split."""
+    def draws(self, state: State, lengths: Longs, used: Mask) -> Iterator[Draw]:
+        """One for each split, from `Units.counted` of the whole log."""
+
+    @abstractmethod
+    def _tested(self, draw: Draw, units: Units, people: Indices) -> Mask: ...
 
     def splits(self, data: Dataset, repeats: bool = False) -> Iterator[Split]:
-        anonymous, events = data.events.apart()
-        # Sorted, so that the order of the log's rows cannot matter.
-        order = np.lexsort((events.times, events.items, events.users))
-        users, items = events.users[order], events.items[order]
-        starts = np.ones(len(order), np.bool_)
-        starts[1:] = repeats | (users[1:] != users[:-1]) | (items[1:] != items[:-1])
-        units = _Units(users[starts], items[starts], events.times[order][starts])
-        for tested in self._tests(data, units, np.random.default_rng(self.seed)):
-            test = np.zeros(len(data.events.users), np.bool_)
-            test[len(anonymous.users) + order] = tested[np.cumsum(starts) - 1]
-            kept = self._kept(data, test)
-            if not kept.any():
-                raise InputError(f"too little data: a split {self} leaves nothing to train on")
+        units, people = Units.of(data.events, repeats), np.arange(len(data.users), dtype=np.int32)
+        for draw in self.draws(data.state, *units.counted(len(people), len(data.catalogue))):
+            kept, test = self.marks(draw, data.events, units, people)
+            self.check_kept(int(kept.sum()))
             yield Split.of(data, data.select(kept), test, repeats)
 
-    def _kept(self, data: Dataset, test: Mask) -> Mask:
+    def marks(
+        self, draw: Draw, events: EventArrays, units: Units, people: Indices
+    ) -> tuple[Mask, Mask]:
+        """The events to train on, and to test on. `people` are their users' places in the log."""
+        test = np.append(self._tested(draw, units, people), False)[units.of_events]
+        return self._kept(draw, events, test), test
+
+    def check_kept(self, events: int) -> None:
+        if not events:
+            raise InputError(f"too little data: a split {self} leaves nothing to train on")
+
+    def _kept(self, draw: Draw, events: EventArrays, test: Mask) -> Mask:
         return ~test
 
     def _parts(self, among: Mask, what: str, random: np.random.Generator) -> Iterator[Mask]:
@@ -78,34 +120,42 @@ class _AtRandom(Scheme):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ByRating(_AtRandom):
+class ByRating(AtRandom):
     """Test on a random `test_share` of the interactions, or on each of `folds` parts of them."""
 
     def __str__(self) -> str:
         return f"by rating ({self._amount})"
 
-    def _tests(self, data: Dataset, units: _Units, random: np.random.Generator) -> Iterator[Mask]:
-        return self._parts(np.ones(len(units.users), np.bool_), "interactions", random)
+    def draws(self, state: State, lengths: Longs, used: Mask) -> Iterator[Draw]:
+        random, offsets = np.random.default_rng(self.seed), offsets_of(lengths)
+        parts = self._parts(np.ones(offsets[-1], np.bool_), "interactions", random)
+        return (Draw(part, offsets) for part in parts)
+
+    def _tested(self, draw: Draw, units: Units, people: Indices) -> Mask:
+        return draw.chosen[draw.places(units, people)]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ByItem(_AtRandom):
+class ByItem(AtRandom):
     """Test on every event of a random `test_share` of the items. They stay in the catalogue."""
 
     def __str__(self) -> str:
         return f"by item ({self._amount})"
 
-    def _tests(self, data: Dataset, units: _Units, random: np.random.Generator) -> Iterator[Mask]:
-        used = np.bincount(units.items, minlength=len(data.catalogue)) > 0
-        return (part[units.items] for part in self._parts(used, "items", random))
+    def draws(self, state: State, lengths: Longs, used: Mask) -> Iterator[Draw]:
+        random, offsets = np.random.default_rng(self.seed), offsets_of(lengths)
+        return (Draw(part, offsets) for part in self._parts(used, "items", random))
 
-    def _kept(self, data: Dataset, test: Mask) -> Mask:
+    def _tested(self, draw: Draw, units: Units, people: Indices) -> Mask:
+        return draw.chosen[units.items]
+
+    def _kept(self, draw: Draw, events: EventArrays, test: Mask) -> Mask:
         # Rows with no user are never tested on, but they would give the item away.
-        return ~np.isin(data.events.items, data.events.items[test])
+        return ~draw.chosen[events.items]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ByUser(_AtRandom):
+class ByUser(AtRandom):
     """Test on some items of a random `test_share` of the users. Everything else stays in training.
 
     Args:
@@ -128,15 +178,19 @@ class ByUser(_AtRandom):
         which = f"the latest {count}" if self.latest else f"a random {count}"
         return f"by user ({self._amount}; {which} of each one's items)"
 
-    def _tests(self, data: Dataset, units: _Units, random: np.random.Generator) -> Iterator[Mask]:
-        keys = [random.permutation(len(units.users))]
+    def draws(self, state: State, lengths: Longs, used: Mask) -> Iterator[Draw]:
+        random, offsets = np.random.default_rng(self.seed), offsets_of(lengths)
         if self.latest:
-            data.state.need_times("--latest")
-            keys.append(-units.times)
-        lengths = np.bincount(units.users, minlength=len(data.users))
+            state.need_times("--latest")
+        keys = random.permutation(offsets[-1])
+        return (Draw(part, offsets, keys) for part in self._parts(lengths > 0, "users", random))
+
+    def _tested(self, draw: Draw, units: Units, people: Indices) -> Mask:
+        assert draw.keys is not None
+        keys = [draw.keys[draw.places(units, people)], *([-units.times] if self.latest else [])]
         places = np.empty(len(units.users), np.int64)
-        places[np.lexsort(np.array([*keys, units.users]))] = np.arange(len(places))
-        places -= offsets_of(lengths)[units.users]
-        wanted = self.hold_out * (lengths[units.users] if self.hold_out < 1 else 1)
+        places[np.lexsort(np.array([*keys, units.users]))] = units.ranks
+        lengths = np.bincount(units.users)[units.users]
+        wanted = self.hold_out * (lengths if self.hold_out < 1 else 1)
         held = places < wanted - 1e-9  # 0.1 × 30 is a little over 3.
-        return (held & part[units.users] for part in self._parts(lengths > 0, "users", random))
+        return held & draw.chosen[people[units.users]]
