@@ -38,8 +38,9 @@ def test_updates_equal_a_refit(model, timed, min_rating):
 
 
 @pytest.mark.parametrize("model", [UserKNN(), Association(context="all")], ids=repr)
-def test_an_update_does_not_cost_a_pass_over_the_log(model, monkeypatch):
-    live, made = fit(model, OLD), []
+@pytest.mark.parametrize("min_rating", [None, 3])
+def test_an_update_does_not_cost_a_pass_over_the_log(model, min_rating, monkeypatch):
+    live, made = fit(model, OLD, min_rating=min_rating), []
     build = Crowd.__init__
     monkeypatch.setattr(Crowd, "__init__", lambda *args: made.append(args[0]) or build(*args))
     for row in NEW.head(60).to_dicts():

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 _MOST, _PER_CHANGE = 2**22, 200
 
 
+class OfRatings:
+    """A tally whose changes come whole. The others' lack what was rated too low to be interest."""
+
+
 class Backlog:
     def __init__(self) -> None:
         self.clear()
@@ -35,7 +39,10 @@ class Backlog:
         if self._changes:
             kept, changes = self.tallies, self._changes
             self.clear()  # first, so that an interruption leaves no tally half changed
-            removed, added = (
-                Histories.stack(rows).liked(state.min_rating) for rows in zip(*changes, strict=True)
-            )
-            self.tallies = {name: t for name, t in kept.items() if t.change(state, removed, added)}
+            seen = [Histories.stack(rows) for rows in zip(*changes, strict=True)]
+            liked = [rows.liked(state.min_rating) for rows in seen]
+            self.tallies = {
+                name: tally
+                for name, tally in kept.items()
+                if tally.change(state, *(seen if isinstance(tally, OfRatings) else liked))
+            }

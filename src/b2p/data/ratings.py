@@ -4,13 +4,14 @@ import copy
 
 import numpy as np
 
+from b2p.data.backlog import OfRatings
 from b2p.data.histories import Histories
 from b2p.data.state import State
 from b2p.errors import InputError
 from b2p.kernels.arrays import grown
 
 
-class RatingTotals:
+class RatingTotals(OfRatings):
     """A tally. Only a user's latest rating of an item counts."""
 
     def __init__(self, state: State) -> None:
@@ -43,9 +44,7 @@ class RatingTotals:
             self.counts += sign * np.bincount(items, minlength=size)
             self._at_ends += [sign * (ratings == end).sum() for end in (self.lowest, self.highest)]
         outside = (added.ratings < self.lowest) | (added.ratings > self.highest)
-        same_scale = not outside.any() and (self._at_ends.all() or not self.counts.any())
-        # Changes come without what was rated too low to be interest.
-        return bool(same_scale) and state.min_rating is None
+        return bool(not outside.any() and (self._at_ends.all() or not self.counts.any()))
 
 
 def rating_totals(state: State) -> RatingTotals:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from b2p.data.blocks import Block
 from b2p.data.catalogue import Catalogue, inverse
-from b2p.data.clock import Clock as Clock
 from b2p.data.histories import Histories
 from b2p.data.holdings import Holdings
 from b2p.data.ids import Ids

@@ -56,14 +56,6 @@ class Biases(Scorer):
     users: bool
 
     @classmethod
-    def fit(
-        cls, data: Dataset, what: str, damping: float = DAMPING, users: bool = True
-    ) -> "Biases":
-        """`what` names the model in the error for a log with no ratings."""
-        need_ratings(data.state, what)
-        return cls.of(data.state, damping, users)
-
-    @classmethod
     def of(cls, state: State, damping: float, users: bool) -> "Biases":
         totals = rating_totals(state)
         mean = float(totals.sums.sum() / max(totals.counts.sum(), 1))

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from b2p.data.backlog import OfRatings
 from b2p.data.histories import Histories
 from b2p.data.state import State
 from b2p.kernels.arrays import Indices, Longs, Sparse, grown, written
@@ -116,7 +117,7 @@ class Crowd:
         self.holders = Ragged(starts, stops, columns, values)
 
 
-class Raters(Crowd):
+class Raters(Crowd, OfRatings):
     """Every rating, low ones too. A rating with no user is a row of its own."""
 
     def __init__(self, state: State) -> None:
@@ -135,10 +136,6 @@ class Raters(Crowd):
     def asking(self, state: State, seen: Histories) -> tuple[Sparse, Longs]:
         """These histories' ratings, and the stamps that they would have here."""
         return self._stamped(state, _rated(seen))
-
-    def change(self, state: State, removed: Histories, added: Histories) -> bool:
-        # Changes come without what was rated too low to be interest.
-        return state.min_rating is None and super().change(state, removed, added)
 
     def _apply(self, state: State, removed: Histories, added: Histories) -> bool:
         first = self.size
