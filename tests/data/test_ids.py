@@ -64,4 +64,7 @@ def test_python_values():
 
 def test_floats_that_lost_digits_are_refused():
     with pytest.raises(InputError, match="too large to be exact"):
-        clean_ids(pl.Series([1e17]))
+        clean_ids(pl.Series([float(2**53 + 1)]))
+    with pytest.raises(InputError, match="too large to be an exact id"):
+        id_text(float(2**53 + 1))
+    assert id_text(float(2**53 - 1)) == str(2**53 - 1)

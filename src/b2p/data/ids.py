@@ -23,6 +23,10 @@ _FEW = 2**16  # ids. So many are kept in a dict, which is quicker but takes ten 
 def id_text(value: object) -> str:
     """The text by which ids are compared: 7, 7.0 and " 7" all give "7", but "007" stays."""
     if isinstance(value, float) and value.is_integer():
+        if abs(value) >= 2**53:
+            raise InputError(
+                f"{value!r} is a float too large to be an exact id; pass it as an integer or text"
+            )
         value = int(value)
     text = str(value).strip()
     return match[1] if "." in text and (match := _floated(text)) else text
@@ -36,7 +40,7 @@ def clean_ids(ids: pl.Series) -> pl.Series:
         return ids_from(ids.to_list()).alias(ids.name)
     if ids.dtype.is_float():
         ids = ids.fill_nan(None)
-        if (ids.abs() > 2 ** (24 if ids.dtype == pl.Float32 else 53)).any():
+        if (ids.abs() >= 2 ** (24 if ids.dtype == pl.Float32 else 53)).any():
             raise InputError(
                 f"column {ids.name!r} holds ids as floats too large to be exact; "
                 "pass them as integers or text"

@@ -21,7 +21,7 @@ from b2p.ranking.arrangement import ranked
 from b2p.ranking.batches import in_batches
 from b2p.ranking.queries import Rules
 from b2p.recommender import model_file
-from b2p.recommender.fitting import fitted_by, model_of, said
+from b2p.recommender.fitting import check_dataset, fitted_by, model_of, said
 from b2p.recommender.frames import Columns, history_frame, item_record
 from b2p.recommender.locking import ReadWriteLock
 from b2p.recommender.model_file import Fitted
@@ -36,7 +36,7 @@ from b2p.recommender.requests import (
     checked_k,
     queries_of,
 )
-from b2p.recommender.rules import RuleOptions, RuleSet
+from b2p.recommender.rules import RuleOptions, RuleSet, is_name
 from b2p.recommender.trends import trending_by_stratum
 
 _SLAB_ROWS = 2**21  # rows of output held at once while streaming
@@ -218,6 +218,11 @@ class Recommender:
             position = self._state.items.position(item)
             return None if position < 0 else item_record(self._state.catalogue, position)
 
+    def is_name(self, text: str) -> bool:
+        """Whether this is an item's id or one of the catalogue's genres."""
+        with self._lock:
+            return is_name(self._state.catalogue, text)
+
     def trending(self, k: int = 10) -> pl.DataFrame:
         """A frame of `stratum, rank, item_id, title, users`: what each chose in the last step."""
         with self._reading():
@@ -334,8 +339,7 @@ class Recommender:
 
 def fit(data: Dataset, model: models.Model | str | None = None) -> Recommender:
     """Train a model, given as a configuration or by name; by default, `models.DEFAULT`."""
-    if not isinstance(data, Dataset):
-        raise InputError("fit takes a Dataset: make one with b2p.Dataset.read or .from_frame")
+    check_dataset(data, "fit")
     chosen = model_of(model)
     return Recommender(fitted_by(lambda: chosen.fit(data), data, chosen))
 

@@ -36,7 +36,8 @@ def work(
 ) -> None:
     """Load, catch up with the log, and only then listen. It returns on SIGINT or SIGTERM."""
     logging.getLogger("b2p").setLevel(logging.WARNING)  # or each odd event would get a line
-    logging.getLogger("b2p.server").setLevel(logging.INFO)
+    for name in ("b2p.server", "b2p.compiling"):
+        logging.getLogger(name).setLevel(logging.INFO)
     with open_store(settings.db) as store:
         service = Service(settings, store, Board(memory, number), opening)
         config = uvicorn.Config(
