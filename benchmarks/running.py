@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from environments import describe_machine
-from tables import duration
+from formats import duration
 from timing import Pythons
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import groupby
 
+from formats import duration, grid
 from jobs import JOBS
 
 _NOTES = """\
@@ -10,12 +11,6 @@ Times run from a process's start to its exit, except for requests, which are med
 warm process. Memory is the peak resident size of the largest process. Ratios above 1 favour b2p.
 
 \\* Timed on a sample of users, and that part scaled up. The memory is the sample's."""
-
-
-def duration(seconds: float) -> str:
-    if seconds < 0.01:
-        return f"{seconds * 1e6:,.0f} µs"
-    return f"{seconds:,.{2 if seconds < 10 else 1 if seconds < 100 else 0}f} s"
 
 
 # A column is shown if any row of its table has the key.
@@ -41,12 +36,6 @@ def setting_of(run: dict) -> str:
     )
     size = f"{machine['cores']} cores, {machine['memory_bytes'] / 1e9:.0f} GB"
     return "\n".join([f"{machine['cpu']}, {size}.", "", *lines])
-
-
-def grid(lines: list[list[str]], labels: int = 1) -> str:
-    """A header and rows, with all but the first `labels` columns set to the right."""
-    rule = ["---"] * labels + ["---:"] * (len(lines[0]) - labels)
-    return "\n".join(f"| {' | '.join(line)} |" for line in [lines[0], rule, *lines[1:]])
 
 
 def markdown(run: dict) -> str:

@@ -2,7 +2,8 @@
 
 from itertools import groupby
 
-from tables import grid, setting_of
+from formats import grid
+from tables import setting_of
 from toolbox_jobs import LOGS
 
 _HEADER = [
