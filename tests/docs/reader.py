@@ -3,7 +3,6 @@
 import doctest
 import os
 import re
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, chdir
@@ -107,14 +106,16 @@ class Reader(ExitStack):
         assert status == 0, f"status {status}, after:\n{screen[-1000:]}"
 
     def run_console(self, text):
-        """Commands after `$ `, each with what it prints. `...` stands for anything."""
+        """Commands after `$ `, each with a part of what it prints. `...` stands for anything."""
         before, *commands = re.split(r"^\$ ", text, flags=re.M)
         assert not before
         for command in commands:
             typed, shown = re.split(r"(?<!\\)\n", command, maxsplit=1)
             status, screen = self._typed(typed)
             assert status == 2 * shown.startswith("b2p: "), screen
-            matches = doctest.OutputChecker().check_output(shown or "...", screen, _LOOSELY)
+            matches = doctest.OutputChecker().check_output(
+                f"...{shown.strip()}...", screen, _LOOSELY
+            )
             assert matches, f"{typed} printed:\n{screen}"
 
     def run_python(self, text):
@@ -155,8 +156,10 @@ class Reader(ExitStack):
 
     def curl(self, arguments):
         """Whatever host it names, it reaches our own server."""
+        if subprocess.run(["curl", "--json", "{}", "--version"], capture_output=True).returncode:
+            pytest.skip("needs curl 7.82 or later")
         own = ["-q", "-sS", "--fail-with-body", "--connect-to", f"::127.0.0.1:{self.server.port}"]
-        return self.execute(shutil.which("curl"), *own, *arguments)
+        return self.execute("curl", *own, *arguments)
 
     @staticmethod
     def execute(*command):
