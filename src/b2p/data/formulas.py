@@ -1,4 +1,4 @@
-"""Keep users' text from running as a formula when a CSV file is opened in a spreadsheet."""
+"""The marks that keep a CSV file's text from becoming a formula or a number in a spreadsheet."""
 
 import polars as pl
 
@@ -18,3 +18,18 @@ def without_formulas(frame: pl.LazyFrame) -> pl.LazyFrame:
         for name, dtype in frame.collect_schema().items()
         if dtype == pl.String
     )
+
+
+def unmarked(cells: pl.DataFrame) -> pl.DataFrame:
+    """The text behind those apostrophes, and behind the ="007" and '007 that keep zeros."""
+    text = pl.col(pl.String)
+    marked = cells.select((text.str.starts_with("'") | text.str.starts_with('="')).any())
+    return cells.with_columns(_unmarked(cells[found.name]) for found in marked if found[0])
+
+
+def _unmarked(column: pl.Series) -> pl.Series:
+    column = column.str.replace(r"""^="([^"]*)"$|^'(\s*[=+\-@]|[\t\r])""", "${1}${2}")
+    # '71 is a film, but no year has three digits.
+    if column.str.contains(r"^'\d{3,}$").any():
+        column = column.str.replace(r"^'(\d+)$", "${1}")
+    return column

@@ -2,12 +2,14 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import polars as pl
 
 from b2p.data.reading import ReadOptions, Source
-from b2p.data.reading.cells import as_text, parse_numbers, refuse_any
+from b2p.data.reading.cells import MISSING, as_text, refuse_any
 from b2p.data.reading.columns import columns_found, find_columns
+from b2p.data.reading.numbers import parse_numbers
 from b2p.data.reading.rows import Rows
 from b2p.data.reading.sources import open_tables
 from b2p.data.reading.spellings import name_key
@@ -26,19 +28,20 @@ SPELLINGS = {
     "reward": ("reward", "click", "clicked", "converted"),
 }
 # In the languages whose spreadsheets translate TRUE and FALSE when they save.
-_YES = ["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro", "ja"]
-_NO = ["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar", "nein"]
-_MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"]
-_WORDS = dict.fromkeys(_YES, "1") | dict.fromkeys(_NO, "0") | dict.fromkeys(_MISSING)
-_CURRENCY = r"^(-?)[$€£¥]\s?|\s?[$€£¥]$"
+_YES = """true t yes y wahr ja vrai oui verdadero sí si vero sì waar verdadeiro sim sant
+sand sann tosi prawda pravda igaz doğru истина"""
+_NO = """false f no n falsch nein faux non falso onwaar nee não nej nei falskt falsk usann epätosi
+fałsz nepravda hamis yanliş yanlış ложь"""
+_MISSING = [*MISSING, "nan", "-", "."]
+_WORDS = (
+    dict.fromkeys(_YES.split(), "1") | dict.fromkeys(_NO.split(), "0") | dict.fromkeys(_MISSING)
+)
 
 
 def tables_of(source: Source, options: ReadOptions, *named: str | None) -> Iterator[Table]:
-    """The source's tables. A row with a user's or a time's column, or these two, is the header."""
-    first, second, *_ = [*filter(None, named), None, None]
-    # The reader finds a header by the columns of its own roles, so these stand in for two.
-    marks: ReadOptions = {"item_col": first, "rating_col": second}
-    return open_tables(source, ("user", "time", "item", "rating"), options | marks)
+    """The source's tables. The header is the row with the most of these or of the usual names."""
+    names = [*filter(None, named), *chain(*SPELLINGS.values())]
+    return open_tables(source, ("user", "time"), options, names)
 
 
 def column_named(table: Table, name: str) -> str | None:
@@ -99,7 +102,7 @@ def stacked(
         if one.frame.is_empty():
             raise InputError(f"{one.name} has a header but no rows")
         if parsers and role in parsers:
-            one.parse(role, parsers[role])
+            (one.parse if role in ("variant", "time") else one.parse_numbers)(role, parsers[role])
         rows = rows or one
         rows.frame = rows.frame.with_columns(one.frame[role])
     assert rows is not None
@@ -119,7 +122,6 @@ def parse_outcomes(column: pl.Series) -> pl.Series:
     plain = as_text(distinct)
     words = plain.str.to_lowercase()
     plain = words.replace(_WORDS).zip_with(words.is_in(list(_WORDS)).fill_null(False), plain)
-    plain = plain.str.replace(_CURRENCY, "${1}")
     try:
         values = parse_numbers(plain, "number")
     except InputError:

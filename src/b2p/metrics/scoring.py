@@ -9,7 +9,7 @@ import polars as pl
 
 from b2p.data.ids import Ids
 from b2p.data.reading import ReadOptions, Source, read_events, read_ids, scan_lists
-from b2p.errors import check_whole
+from b2p.errors import InputError, check_whole
 from b2p.kernels.arrays import Doubles, Indices, Sparse, offsets_of
 from b2p.kernels.placing import well_formed
 from b2p.metrics.exposure import coverage, gini_diversity
@@ -70,6 +70,8 @@ def _relevant(
     size = 0
     if items is not None:
         catalogue = Ids(read_ids(items, "item", **options))
+        if not len(catalogue):
+            raise InputError("the catalogue has no items")
         ids = catalogue.values, known.values.filter(catalogue.find(known.values) < 0)
         both = Ids(pl.concat([part.to_frame("id") for part in ids], how="vertical_relaxed")["id"])
         known, columns, size = both, both.find(known.values)[columns], len(catalogue)

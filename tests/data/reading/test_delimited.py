@@ -1,11 +1,14 @@
 import csv
 import io
+import re
+from unicodedata import normalize
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from b2p.data.reading import read_events, read_items
+from b2p.data.reading import quoting, read_events, read_items
 from b2p.errors import InputError
 
 PAIRS = [("u1", "007"), ("NA", "7")]
@@ -102,3 +105,29 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, values, sep):
     path = tmp_path_factory.mktemp("csv") / "items.csv"
     path.write_bytes(text.getvalue().encode())
     assert read_items(path)["title"].to_list() == values
+
+
+def test_a_long_article_is_read_and_an_endless_line_is_not(write):
+    assert len(read_items(write("id,title\n1," + "x" * 10**6))["title"][0]) == 10**6
+    with pytest.raises(InputError, match="line 2 is longer than 8 MB"):
+        read_items(write("id,title\n1," + "x" * 2**23))
+
+
+def test_too_many_columns(write):
+    with pytest.raises(InputError, match="has 100,002 columns, and the most is 20,000"):
+        read_events(write("user,item" + ",x" * 10**5 + "\n1,2\n"))
+
+
+@given(st.text('a,"\n', max_size=12), st.integers(1, 5))
+def test_the_check_of_quotes_follows_rfc_4180(text, block):
+    field = r'(?:"(?:[^"]|"")*"|[^",\n]*)'
+    with mock.patch.object(quoting, "_BLOCK", block):
+        standard = quoting._is_standard(text.encode(), ",")
+    assert standard == bool(re.fullmatch(rf"{field}(?:[,\n]{field})*", text))
+
+
+def test_headers_and_genres_in_either_unicode_form(write):
+    text = "id,genres,région\n{},Comédie,Nord\n"
+    files = [write(text.format("é"), "a.csv"), write(normalize("NFD", text.format("é")), "b.csv")]
+    # Ids alone come back as they went in.
+    assert read_items(files).rows() == [(id, None, ["Comédie"], "Nord") for id in ("é", "e\u0301")]

@@ -108,3 +108,18 @@ def test_ids_that_a_spreadsheet_rounded_are_noted(write):
     [note] = read_events(write("user,item\n1,2\n1,9.78031E+12\n")).notes
     assert note.reason.startswith("have item ids that a spreadsheet rounded")
     assert note.reason.endswith("(events.csv line 3)")
+
+
+def test_a_return_with_a_thousands_mark(write):
+    text = 'user,item,qty\n1,a,"-1,200"\n1,b,"1,200"\n1,c,"0,5"\n'
+    assert read_events(write(text)).frame["item_id"].to_list() == ["b", "c"]
+
+
+def test_damage_that_cannot_be_undone_is_noted(write):
+    text = "user,item,time,rating\n\\N,a,1.70991E+12,NULL\n1,b,1709910000001,4\n"
+    events = read_events(write(text))
+    assert events.frame["rating"].to_list() == [None, 4]
+    assert [note.reason[:24] for note in events.notes] == [
+        "have user ids like NULL,",
+        "have times that a spread",
+    ]

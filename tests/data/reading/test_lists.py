@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from b2p.data.reading import read_ids, read_lists
+from b2p.data.reading import read_ids, read_lists, scan_lists
 from b2p.errors import InputError
 
 
@@ -33,8 +33,18 @@ def test_a_list_without_such_ids(write):
         read_ids(write("user_id,region\n1,north\n"), "item")
     with pytest.raises(InputError, match="no item column"):
         read_ids(write("user_id\n1\n"), "item")
-    with pytest.raises(InputError, match="a header but no items"):
-        read_ids(write("item_id\n"), "item")
+    with pytest.raises(InputError, match="a header but no users"):
+        read_ids(write("user_id\n"), "user")
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "item_id\n", "[]"])
+def test_a_list_of_no_items(write, text):
+    assert read_ids(write(text), "item").to_list() == []
+
+
+def test_an_empty_file_does_not_hide_other_lists(write):
+    with pytest.raises(InputError, match=r"b\.txt is empty"):
+        read_ids([write("1\n", "a.txt"), write("", "b.txt")], "item")
 
 
 @pytest.mark.parametrize(
@@ -65,3 +75,12 @@ def test_ids_that_hold_a_separator(write):
     assert read_ids(write("user_id\nsso|1\nsso|2\n"), "user").to_list() == ["sso|1", "sso|2"]
     with pytest.raises(InputError, match="need a header"):
         read_ids(write("sso|1\nsso|2\n"), "user")
+
+
+@pytest.mark.parametrize("read", [read_lists, lambda frame: scan_lists(frame).collect()])
+def test_rows_with_no_id_are_reported(caplog, read):
+    caplog.set_level("INFO", "b2p")
+    frame = pl.DataFrame({"user": [1, None, 1], "item": [5, 6, None], "rank": [1, 1, 2]})
+    assert read(frame).rows() == [(1, 5, 1)]
+    assert "no user (the frame row 2)" in caplog.text
+    assert "no item (the frame row 3)" in caplog.text

@@ -1,4 +1,5 @@
 import io
+import sys
 from datetime import date, datetime, time
 
 import pytest
@@ -42,3 +43,24 @@ def test_a_date_cell_beside_a_time_cell(write):
     rows = [["user", "item", "Date", "Time"], [1, 2, date(2024, 3, 8), time(14, 30)]]
     frame = read_events(write(workbook(Log=rows))).frame
     assert frame["timestamp"][0] == parse_instant("2024-03-08 14:30")
+
+
+def test_a_row_of_totals(write):
+    rows = [["user", "item", "rating"], [1, 2, 3], [], ["Total", 2, 3]]
+    assert read_events(write(workbook(Log=rows))).frame.rows() == [("1", "2", 3)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps the memory of the trial")
+def test_a_cell_in_the_far_corner_is_refused(write):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["user", "item"])
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(InputError, match="needs over 1 GB of memory"):
+        read_events(write(buffer.getvalue()))
+
+
+def test_a_web_page_named_xls(write):
+    with pytest.raises(InputError, match="is HTML or XML"):
+        read_events(write("<html><table><tr><td>user,item</td></tr></table>", "export.xls"))

@@ -110,7 +110,7 @@ def test_a_bad_answer_is_named_with_its_line(tmp_path):
         (FRAME.drop("div2"), "no column for div2 .*head each with its id or its text"),
         (FRAME.drop(IDS), "--questionnaire"),
         (FRAME.drop("plays"), "no behaviour column 'plays'"),
-        (FRAME.with_columns(plays=pl.lit("lots")), "row 1: 'lots' is not a measure"),
+        (FRAME.with_columns(plays=pl.lit("lots")), "row 1: 'lots' is not a number"),
         (FRAME.with_columns(user_id=pl.lit("ann")), "'ann' is in the conditions"),
         (labelled(FRAME).with_columns(sat1=pl.lit("Somewhat agree")), "5 points cannot tell apart"),
         (FRAME.with_columns(pl.col(IDS).cast(pl.String) + "x!1"), "row 1: .* is not on the scale"),
@@ -123,3 +123,11 @@ def test_a_bad_answer_is_named_with_its_line(tmp_path):
 def test_refusals(frame, cause):
     with pytest.raises(InputError, match=cause):
         read(frame)
+
+
+@pytest.mark.parametrize("source", ["", "wave*.csv"])
+def test_a_folder_or_a_glob_of_exports(tmp_path, source):
+    answers = FRAME.select("user_id", "condition", *IDS, "plays")
+    answers.head(10).write_csv(tmp_path / "wave1.csv")
+    answers.slice(10).write_csv(tmp_path / "wave2.csv", separator=";", decimal_comma=True)
+    check(read(tmp_path / source))

@@ -2,6 +2,7 @@
 
 `sources` opens anything as tables, `columns` says which column plays which role, and `rows` stacks
 those columns while remembering where each row came from. The readers are built on these three.
+A file's bytes pass through `archives`, `decoding` and its format's module, as `files` decides.
 """
 
 from b2p.data.reading.events import Events, read_events

@@ -56,7 +56,9 @@ def require(table: Table, found: dict[str, str], *roles: str) -> None:
     for role in roles:
         if role not in found:
             fix = f"name one with --{role}-col"
-            if len(table.columns) == 1 and table.unit == "line":
+            if table.swept:
+                fix += ", or name the files to read in place of their folder"
+            elif len(table.columns) == 1 and table.unit == "line":
                 fix += ", or the separator with --sep"
             raise InputError(f"{table.name} has no {role} column; {columns_found(table)}; {fix}")
     if len({found[role] for role in roles}) < len(roles):

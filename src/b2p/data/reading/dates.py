@@ -21,6 +21,7 @@ _DATES = [
 _RESPELLINGS = {
     **{"Sept ": "Sep ", "\u202f": " ", "\xa0": " ", " CET": " +01", " CEST": " +02"},
     **{" EST": " -05", " EDT": " -04", " PST": " -08", " PDT": " -07", " JST": " +09"},
+    **{"a. m.": "AM", "p. m.": "PM", "a.m.": "AM", "p.m.": "PM"},
 }
 _WEEKDAY = r"((?:mon|tue|wed|thu|fri|sat|sun)[a-z]*(?P<comma>,?) )?"
 _SHAPES = [
@@ -66,6 +67,7 @@ def date_format(value: str, order: str | None) -> tuple[str, str | None] | None:
 def respell(text: pl.Series) -> pl.Series:
     """Spellings that strftime has no code for, as ones that it has."""
     text = text.str.replace_many(list(_RESPELLINGS), list(_RESPELLINGS.values()))
+    text = text.str.replace(r"(GMT[-+]\d{4}) \(.*\)$", "${1}")  # JavaScript names the zone too.
     text = text.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
     text = text.str.replace(r"(\d)(?:st|nd|rd|th)\b", "${1}")
     # C, Java and Twitter put the year last: "Sun Mar 17 14:30:00 +0000 2024".

@@ -3,16 +3,22 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
+from b2p.data.reading.footer import TAIL_ROWS, footer_rows
 from b2p.data.reading.grid import data_rows
 from b2p.data.reading.header import HEAD_ROWS, find_layout
 from b2p.data.reading.quoting import standardise_quotes
 from b2p.data.reading.separators import find_separator
-from b2p.data.reading.table import ROW, Table, refusing
+from b2p.data.reading.table import ROW, EmptyFile, Table, check_width, refusing
 from b2p.errors import InputError
+
+LONGEST_LINE = 2**23
 
 _SAMPLE_BYTES = 1 << 16
 _SURPLUS = "__surplus__"
@@ -21,6 +27,7 @@ _SURPLUS = "__surplus__"
 def delimited_table(
     name: str, data: bytes, given_separator: str | None, known: Mapping[str, bool]
 ) -> Table:
+    _check_lines(name, data)
     typed = find_separator(name, _sample(data), given_separator, known)
     # Polars splits on one byte. MovieLens, whose separator has two, never quotes.
     separator = typed if len(typed.encode()) == 1 else "\x1f"
@@ -29,18 +36,23 @@ def delimited_table(
     data, quote = (data, None) if typed == "::" else standardise_quotes(name, data, separator)
     broken = f"{name} cannot be read as a table"
 
-    reader = csv.reader(
-        io.StringIO(_sample(data), newline=""),
-        delimiter=separator,
-        quotechar=quote,
-        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-    )
+    quoting: Any = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+    split = partial(csv.reader, delimiter=separator, quotechar=quote, quoting=quoting)
+    reader = split(io.StringIO(_sample(data), newline=""))
     with refusing(broken, csv.Error):
         head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
+    check_width(name, max(len(row) for row, _ in head))
     layout = find_layout([row for row, _ in head], known)
+    if layout is None and len(head) == HEAD_ROWS:
+        raise InputError(f"{name} has nothing in its first {HEAD_ROWS} lines")
     if layout is None:
-        raise InputError(f"{name} is empty")
+        raise EmptyFile(name)
     skipped = head[layout.start - 1][1] if layout.start else 0
+    tail = _last_lines(data, quote)
+    with refusing(broken, csv.Error):
+        last = [next(split([line.decode()]), []) for line in tail]
+    if footer := footer_rows(name, last, len(layout.columns)):
+        data = data[: -sum(map(len, tail[-footer:]))]
     grid = pl.scan_csv(
         data,
         has_header=False,
@@ -64,7 +76,7 @@ def delimited_table(
 
     def load(columns: Sequence[str]) -> pl.DataFrame:
         with refusing(broken):
-            cells = grid.select(*columns, _SURPLUS, ROW).collect()
+            cells = grid.select(pl.selectors.by_name(*columns, _SURPLUS, ROW)).collect()
             if cells[_SURPLUS].null_count() < cells.height:
                 long = cells.filter(pl.col(_SURPLUS).str.strip_chars() != "")[ROW]
                 if len(long):
@@ -75,7 +87,26 @@ def delimited_table(
             return data_rows(cells.drop(_SURPLUS), grid, layout)
 
     table = Table(name, layout.columns, load, locate, "line", layout.first_rows, layout.dated)
-    return table
+    # Semicolons come from where the comma is decimal, though not only from there.
+    return replace(table, decimals=layout.decimals or (".," if typed == ";" else ""))
+
+
+def _check_lines(name: str, data: bytes) -> None:
+    at = 0
+    while len(data) - at > LONGEST_LINE:
+        if (end := data.rfind(b"\n", at, at + LONGEST_LINE + 1)) < 0:
+            line = data.count(b"\n", 0, at) + 1
+            raise InputError(f"{name} line {line} is longer than {LONGEST_LINE >> 20} MB")
+        at = end + 1
+    # The csv module has one limit for the process, and a long article exceeds it.
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+
+
+def _last_lines(data: bytes, quote: str | None) -> list[bytes]:
+    """Those near the end that are sure to be whole rows."""
+    lines = data[-_SAMPLE_BYTES:].splitlines(keepends=True)[1:][-TAIL_ROWS:]
+    torn = [at for at, line in enumerate(lines, 1) if quote and line.count(quote.encode()) % 2]
+    return lines[max(torn, default=0) :]
 
 
 def _sample(data: bytes) -> str:

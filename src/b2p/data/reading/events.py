@@ -6,9 +6,10 @@ from typing import Unpack
 
 import polars as pl
 
-from b2p.data.reading.cells import parse_numbers, to_numbers
+from b2p.data.reading.cells import as_text
 from b2p.data.reading.event_columns import EVENT_ROLES, event_columns
 from b2p.data.reading.items import merge_items
+from b2p.data.reading.numbers import parse_numbers, to_numbers
 from b2p.data.reading.options import ReadOptions, named_column
 from b2p.data.reading.rows import Note, Rows
 from b2p.data.reading.sources import Source, open_tables
@@ -44,17 +45,22 @@ def events_of(tables: Iterable[Table], strays: bool, options: ReadOptions) -> Ev
     _note_guessed_columns(rows, options)
     rows.note(rows.frame["item"].is_null(), "have no item", leave_out=True)
     if "quantity" in rows.frame:
-        returns = to_numbers(rows.frame["quantity"]) <= 0
-        rows.note(returns, "are returns, with a quantity of 0 or less", leave_out=True)
+        rows.note(
+            _is_return(rows.frame["quantity"]),
+            "are returns, with a quantity of 0 or less",
+            leave_out=True,
+        )
     if rows.frame.is_empty():
         reasons = " or ".join(note.reason for note in rows.notes)
         raise NoEventsError(f"{rows.name} has no usable events: all rows {reasons}")
     rows.note(rows.frame["user"].is_null(), "have no user")
-    _note_rounded_ids(rows)
+    _note_damage(rows)
     if "time" in rows.frame:
         _read_times(rows, options.get("date_order"), strays)
     if "rating" in rows.frame:
-        rows.parse("rating", lambda column: parse_numbers(column, "rating").cast(pl.Float32))
+        rows.parse_numbers(
+            "rating", lambda column: parse_numbers(column, "rating").cast(pl.Float32)
+        )
 
     frame = rows.frame.select(
         pl.col(role).alias(name)
@@ -66,6 +72,12 @@ def events_of(tables: Iterable[Table], strays: bool, options: ReadOptions) -> Ev
     return Events(frame, tuple(rows.notes), items)
 
 
+def _is_return(quantities: pl.Series) -> pl.Series:
+    if not quantities.dtype.is_numeric():  # -1,200 has one sign, whatever its comma means.
+        quantities = as_text(quantities).str.replace_all("[.,]", "")
+    return to_numbers(quantities) <= 0
+
+
 def _note_guessed_columns(rows: Rows, options: ReadOptions) -> None:
     bare = [at for at, table in enumerate(rows.tables) if table.first_rows]
     if bare and not all(named_column(options, role) for role in rows.columns[bare[0]]):
@@ -75,14 +87,19 @@ def _note_guessed_columns(rows: Rows, options: ReadOptions) -> None:
         rows.notes.append(Note(rows.count_from(bare), reason, left_out=False))
 
 
-def _note_rounded_ids(rows: Rows) -> None:
-    """Spreadsheets save a long number as 9.0072E+15, which merges ids beyond repair."""
-    if any(table.unit == "line" for table in rows.tables):
-        for role in ("user", "item"):
-            ids = rows.frame[role]
-            if ids.dtype == pl.String and ids.str.contains("E+", literal=True).any():
-                rounded = ids.str.contains(r"^\d([.,]\d+)?E\+\d+$")
-                rows.note(rounded, f"have {role} ids that a spreadsheet rounded, like 9.1E+15")
+def _note_damage(rows: Rows) -> None:
+    """What a spreadsheet or a database did to a text file that cannot be undone."""
+    if not any(table.unit == "line" for table in rows.tables):
+        return
+    for role, what in (("user", "user ids"), ("item", "item ids"), ("time", "times")):
+        if role not in rows.frame or (text := rows.frame[role]).dtype != pl.String:
+            continue
+        if text.str.contains("E+", literal=True).any():
+            rounded = text.str.contains(r"^\d([.,]\d+)?E\+\d+$")
+            rows.note(rounded, f"have {what} that a spreadsheet rounded, like 9.1E+15")
+        if role != "time":
+            nulls = (text == "NULL") | (text == "\\N") | (text == "#N/A")
+            rows.note(nulls, f"have {what} like NULL, which are taken as ids; blank them if not")
 
 
 def _read_times(rows: Rows, date_order: str | None, blank_strays: bool) -> None:

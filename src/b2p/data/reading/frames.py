@@ -7,10 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from b2p.data.reading.table import ROW, Table, refusing
+from b2p.data.reading.table import ROW, Table, check_width, refusing
+from b2p.data.room import check_room
 from b2p.errors import InputError
 
 _NAME = "the frame"
+_LEAST_ROW_BYTES = 16
 
 
 def polars_table(name: str, frame: pl.LazyFrame, fault: str = "cannot be read") -> Table:
@@ -22,8 +24,18 @@ def polars_table(name: str, frame: pl.LazyFrame, fault: str = "cannot be read") 
 
     with refusing(f"{name} {fault}", OSError), _any_zone():
         schema = frame.collect_schema()
+    check_width(name, len(schema))
     dated = [column for column, dtype in schema.items() if dtype in (pl.Date, pl.Datetime)]
     return Table(name, schema.names(), load, dated=dated, scan=frame)
+
+
+def stored_table(name: str, scan: pl.LazyFrame, kind: str) -> Table:
+    """A file's table. Billions of like rows fit in a small file, so they are counted first."""
+    fault = f"is {kind} file that is cut short or damaged"
+    with refusing(f"{name} {fault}", OSError), _any_zone():
+        rows = scan.select(pl.len()).collect().item()
+    check_room(f"{name}, with {rows:,} rows,", _LEAST_ROW_BYTES * rows, "split it")
+    return polars_table(name, scan, fault)
 
 
 def frame_table(frame: Any) -> Table:

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from b2p.data.reading.cells import as_text
+
 _NO_GENRE = ["", "(no genres listed)", "\\N"]
 
 
@@ -23,6 +25,16 @@ def split_tags(cells: pl.Series) -> pl.Series:
     return pl.select(pl.when(tags.list.len() > 0).then(tags)).to_series()
 
 
+def split_tokens(cells: pl.Series) -> pl.Series:
+    """`a|b` for RecBole's `a b`, or for the `'a b', 'c'` of its Amazon and Yelp sets."""
+    text = as_text(cells)
+    if text.str.contains(r", |\|").any():
+        return text.str.replace_all(r"""^['"]|['"]$""", "").str.replace_all(
+            r"""['"]?, ['"]?""", "|"
+        )
+    return text.str.replace_all(" ", "|")
+
+
 def _printed_list_as_bars(cell: pl.Expr) -> pl.Expr:
     """`a|b` for ['a', 'b'], which is how pandas saves a list."""
     bars = cell.str.replace_all(r"""^\[['"]?|['"]?\]$""", "")
@@ -34,5 +46,6 @@ def _commas_separate(distinct: pl.Series) -> bool:
     """Whether "Comedy, Drama" is two genres, unlike "Home, Garden": its parts recur elsewhere."""
     if distinct.str.contains(r"\||^\[").any():
         return False
+    distinct = distinct.str.normalize("NFC").unique()
     parts = distinct.str.extract_all(r"[^,;]+").list.explode().drop_nulls().str.strip_chars()
     return parts.n_unique() < len(parts)

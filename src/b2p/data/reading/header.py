@@ -1,17 +1,20 @@
 """Where the table starts in a grid of text, below any titles, and whether it has a header."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
 from b2p.data.reading.dates import is_date
+from b2p.data.reading.numbers import decimal_mark
 from b2p.data.reading.spellings import name_key
 
 HEAD_ROWS = 60
 
 _has_digit = re.compile(r"\d").search
 _is_number_or_date = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*").fullmatch
+_is_rule = re.compile(r"[-=:+ ]{3,}").fullmatch  # SQL clients and Markdown underline a header.
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Layout:
     columns: list[str]
     first_rows: list[list[str]] | None  # As in `Table`.
     dated: list[str]
+    decimals: str  # As in `Table`, or empty if no number shows it.
     recognised: int = 0
 
 
@@ -29,10 +33,11 @@ def find_layout(head: Sequence[Sequence[str]], known: Mapping[str, bool]) -> Lay
     rows = {at: row for at, row in rows.items() if any(row)}
     if not rows:
         return None
-    plain = {at: row for at, row in rows.items() if not re.match(r"#( |$)", row[0])} or rows
+    plain = {at: row for at, row in rows.items() if not re.match(r"#( |$)|```", row[0])} or rows
     # A title fills one cell, where the rows of most tables fill several.
     least = min(2, median_high(_filled(row) for row in plain.values()))
     top = next(at for at, row in plain.items() if _filled(row) >= least)
+    decimals = decimal_mark(cell for at, row in rows.items() if at >= top for cell in row)
 
     def recognised(at: int) -> int:
         found = {key for key in map(name_key, rows[at]) if key in known}
@@ -43,9 +48,10 @@ def find_layout(head: Sequence[Sequence[str]], known: Mapping[str, bool]) -> Lay
 
     def below_header(at: int) -> Layout:
         columns = _distinct(rows[at])
-        first = next((row for other, row in rows.items() if other > at), [])
+        start = at + 1 + bool(_is_rule("".join(rows.get(at + 1, ""))))
+        first = next((row for other, row in rows.items() if other >= start), [])
         dated = [name for name, cell in zip(columns, first, strict=False) if is_date(cell)]
-        return Layout(at + 1, columns, None, dated, recognised(at))
+        return Layout(start, columns, None, dated, decimals, recognised(at))
 
     if recognised(best := max(rows, key=recognised)):
         return below_header(best)
@@ -54,7 +60,7 @@ def find_layout(head: Sequence[Sequence[str]], known: Mapping[str, bool]) -> Lay
         return below_header(top)
     width = median_high(len(row) for row in body)
     first_rows = [(row + [""] * width)[:width] for row in body]
-    return Layout(top, [str(position + 1) for position in range(width)], first_rows, [])
+    return Layout(top, [str(position + 1) for position in range(width)], first_rows, [], decimals)
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -76,10 +82,10 @@ def _differs_from_body(row: Sequence[str], body: Sequence[Sequence[str]]) -> boo
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
-    distinct: list[str] = []
+    distinct: dict[str, None] = {}
     for position, name in enumerate(names, 1):
-        name = name or f"column {position}"
+        name = unicodedata.normalize("NFC", name) or f"column {position}"
         while name in distinct:
             name += f" ({position})"
-        distinct.append(name)
-    return distinct
+        distinct[name] = None
+    return list(distinct)

@@ -1,15 +1,16 @@
 """A catalogue: one row for each item."""
 
-import logging
 from typing import Unpack
 
+import numpy as np
 import polars as pl
 
 from b2p.data.reading.cells import as_text
 from b2p.data.reading.columns import fill_by_position, find_columns, free_columns, require
 from b2p.data.reading.dates import is_date
-from b2p.data.reading.genres import split_genres, split_tags
-from b2p.data.reading.options import ReadOptions
+from b2p.data.reading.genres import split_genres, split_tags, split_tokens
+from b2p.data.reading.movielens import with_header
+from b2p.data.reading.options import ReadOptions, named_column
 from b2p.data.reading.rows import Note, Rows
 from b2p.data.reading.sources import Source, open_tables
 from b2p.data.reading.spellings import name_key
@@ -30,7 +31,7 @@ def read_items(source: Source, **options: Unpack[ReadOptions]) -> pl.DataFrame:
     """`read_catalogue`, with its notes sent to the log."""
     items, notes = read_catalogue(source, **options)
     for note in notes:
-        logging.getLogger("b2p").info("Left out the rows that %s: %d.", note.reason, note.rows)
+        note.log()
     return items
 
 
@@ -44,14 +45,16 @@ def read_catalogue(
     if options.get("user_col") and str(options.get("item_col")).isdecimal():
         options["item_col"] = None  # Beside a user's, that position is one in the events file.
     tables = list(open_tables(source, _ROLES, options))
+    if not any(str(named_column(options, role)).isdecimal() for role in _ROLES):
+        tables = [*map(with_header, tables)]
     _require_named(tables, options)
     rows = Rows.stack((table, _columns(table, options)) for table in tables)
     rows.note(rows.frame["item"].is_null(), "describe an item with no id", leave_out=True)
     if rows.frame.is_empty():
         raise InputError(f"{rows.name} has a header but no items")
     for role in ("genres", "tags"):
-        if rows.columns[0].get(role, "").endswith(":token_seq"):  # RecBole's lists have spaces.
-            rows.parse(role, lambda column: as_text(column).str.replace_all(" ", "|"))
+        if rows.columns[0].get(role, "").endswith(":token_seq"):
+            rows.parse(role, split_tokens)
     _read_vectors(rows)
     if "published" in rows.frame:
         rows.parse("published", lambda column: _published(column, options.get("date_order")))
@@ -92,8 +95,14 @@ def _read_vectors(rows: Rows) -> None:
     elif parts := numbered_columns(rows.frame.columns):
         frame = rows.frame
         try:
-            for part in parts:
-                rows.parse(part, parse_component)
+            plain = frame.select(parts).select(pl.selectors.string() | pl.selectors.numeric())
+            plain = plain.cast(pl.Float32, strict=False)
+            # One pass does for most files what a pass for each of thousands of columns would.
+            if plain.width == len(parts) and np.isfinite(plain.to_numpy()).all():
+                rows.frame = frame.with_columns(plain)
+            else:
+                for part in parts:
+                    rows.parse(part, parse_component)
             given = pl.any_horizontal(pl.col(parts).is_not_null())
             vectors = pl.when(given).then(pl.concat_list(parts))
             rows.frame = rows.frame.with_columns(vector=vectors).drop(parts)
@@ -120,6 +129,8 @@ def _require_named(tables: list[Table], options: ReadOptions) -> None:
 def _published(column: pl.Series, date_order: str | None) -> pl.Series:
     # Catalogues often know just the year or the month, or say "TBA".
     text = as_text(column).str.replace(r"^(\d{4})(\.0)?$", "${1}-01")
+    text = text.str.replace(r"^(\d\d?)[/.](\d{4})$", "${2}-${1}-01")
+    text = text.str.replace(r"^(\p{L}+\.? \d{4})$", "1 ${1}")
     return parse_times(text.str.replace(r"^(\d{4}-\d\d)$", "${1}-01"), date_order, lenient=True)
 
 

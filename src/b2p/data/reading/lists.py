@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
 from typing import Literal, Unpack
 
 import polars as pl
 
-from b2p.data.reading.cells import parse_numbers
 from b2p.data.reading.columns import fill_by_position, find_columns, free_columns, require
+from b2p.data.reading.numbers import parse_numbers
 from b2p.data.reading.options import ReadOptions
 from b2p.data.reading.rows import Rows
 from b2p.data.reading.sources import Source, open_tables
 from b2p.data.reading.spellings import SPELLINGS, name_key
-from b2p.data.reading.table import Table
+from b2p.data.reading.table import EmptyFile, Table, refusing
 from b2p.errors import InputError
 
 _LIST_ROLES = ("user", "item", "rank", "score")
@@ -22,7 +24,7 @@ _TOO_WIDE = (pl.UInt64, pl.Int128, pl.UInt128)
 def read_ids(
     source: Source, role: Literal["user", "item"], **options: Unpack[ReadOptions]
 ) -> pl.Series:
-    """The distinct ids in the order given, without blanks."""
+    """The distinct ids in the order given, without blanks. A list of items may be empty."""
 
     def column(table: Table) -> dict[str, str]:
         found = find_columns(table, (role, "id"), options)
@@ -36,10 +38,17 @@ def read_ids(
         require(table, found, role)
         return {role: found[role]}
 
-    rows = Rows.stack((t, column(t)) for t in open_tables(source, (role, "id"), options))
+    try:
+        rows = Rows.stack((t, column(t)) for t in open_tables(source, (role, "id"), options))
+    except EmptyFile as empty:
+        # Among several files, it would hide the others' ids.
+        alone = isinstance(source, str | PathLike) and Path(source) == Path(empty.name)
+        if role == "user" or not alone:
+            raise
+        return pl.Series("item_id", [], pl.String)
     ids = rows.frame[role].drop_nulls().unique(maintain_order=True)
-    if ids.is_empty():
-        raise InputError(f"{rows.name} has a header but no {role}s")
+    if ids.is_empty() and role == "user":
+        raise InputError(f"{rows.name} has a header but no users")
     return ids.alias(f"{role}_id")
 
 
@@ -59,10 +68,13 @@ def scan_lists(source: Source, **options: Unpack[ReadOptions]) -> pl.LazyFrame:
     if table.scan is not None and not second and "rank" in found:
         scan = table.scan.select(pl.selectors.by_name(found[r]).alias(r) for r in _LIST_ROLES[:3])
         if all(t.is_integer() and t not in _TOO_WIDE for t in scan.collect_schema().values()):
-            return _as_ranked(scan.cast(pl.Int64).drop_nulls(["user", "item"]))
+            with refusing(f"{table.name} cannot be read", OSError):
+                blanks = scan.select("user", "item").null_count().collect().row(0)
+            if not any(blanks):
+                return _as_ranked(scan.cast(pl.Int64))
     rows = _list_rows(chain([first], second, parts))
     if "rank" in rows.frame:
-        ranks = rows.parse("rank", lambda column: parse_numbers(column, "rank"))
+        ranks = _numbers(rows, "rank")
         if ranks.cast(pl.Int64, strict=False).eq_missing(ranks).all():
             return _as_ranked(rows.frame.lazy())
     return _renumbered(rows).lazy()
@@ -87,18 +99,21 @@ def _list_tables(source: Source, options: ReadOptions) -> Iterator[tuple[Table, 
 
 def _list_rows(parts: Iterable[tuple[Table, dict[str, str]]]) -> Rows:
     rows = Rows.stack(parts)
-    rows.frame = rows.frame.drop_nulls(["user", "item"])
+    for role in ("user", "item"):
+        rows.note(rows.frame[role].is_null(), f"are in a list but have no {role}", leave_out=True)
     if rows.frame.is_empty():
         raise InputError(f"{rows.name} has a header but no lists")
+    for note in rows.notes:
+        note.log()
     return rows
 
 
 def _renumbered(rows: Rows) -> pl.DataFrame:
     order = [pl.col("first_seen")]
     if "rank" in rows.frame:
-        order.append(pl.lit(rows.parse("rank", lambda column: parse_numbers(column, "rank"))))
+        order.append(pl.lit(_numbers(rows, "rank")))
     if "score" in rows.frame:
-        order.append(-pl.lit(rows.parse("score", lambda column: parse_numbers(column, "score"))))
+        order.append(-pl.lit(_numbers(rows, "score")))
     return (
         rows.frame.select(user_id="user", item_id="item")
         .with_row_index("first_seen")
@@ -107,6 +122,10 @@ def _renumbered(rows: Rows) -> pl.DataFrame:
         .unique(["user_id", "item_id"], keep="first", maintain_order=True)
         .select("user_id", "item_id", rank=pl.int_range(1, pl.len() + 1).over("user_id"))
     )
+
+
+def _numbers(rows: Rows, role: str) -> pl.Series:
+    return rows.parse_numbers(role, lambda column: parse_numbers(column, role))
 
 
 def _only_column(table: Table, role: str) -> str | None:

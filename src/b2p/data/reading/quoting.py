@@ -4,9 +4,11 @@ import csv
 import io
 import re
 
-import polars as pl
+import numpy as np
 
 from b2p.errors import InputError
+
+_BLOCK = 2**18
 
 
 def standardise_quotes(name: str, data: bytes, separator: str) -> tuple[bytes, str | None]:
@@ -39,7 +41,18 @@ def standardise_quotes(name: str, data: bytes, separator: str) -> tuple[bytes, s
 
 
 def _is_standard(data: bytes, separator: str) -> bool:
-    """Whether all quotes follow RFC 4180. Polars' regular expressions scan in linear time."""
-    ends = rf"\x{ord(separator):02x}\r\n"
-    field = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
-    return bool(pl.Series([data.decode()]).str.contains(rf"\A{field}(?:[{ends}]{field})*\z")[0])
+    """Whether all quotes follow RFC 4180: by turns they open a field and close it.
+
+    A doubled quote then closes and opens at once, so a quote may also have a quote beside it.
+    """
+    text = np.frombuffer(data, np.uint8)
+    beside = np.isin(np.arange(256), list(f'{separator}\r\n"'.encode()))
+    inside = 0
+    for start in range(0, len(text), _BLOCK):
+        quotes = np.flatnonzero(text[start : start + _BLOCK] == ord('"')) + start
+        quotes[inside::2] -= 1
+        quotes[1 - inside :: 2] += 1
+        if not beside.take(text.take(quotes, mode="clip")).all():
+            return False
+        inside = (inside + len(quotes)) % 2
+    return not inside

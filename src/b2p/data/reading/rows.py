@@ -1,5 +1,6 @@
 """Rows of several tables stacked by role, each still knowing its file and line."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ import polars as pl
 
 from b2p.data.ids import clean_ids
 from b2p.data.reading.cells import BadCell, as_text
+from b2p.data.reading.numbers import ungrouped
 from b2p.data.reading.table import ROW, Table
 from b2p.errors import InputError
 
@@ -23,6 +25,10 @@ class Note:
     reason: str
     left_out: bool
 
+    def log(self) -> None:
+        """For a reader whose result has no place for notes."""
+        logging.getLogger("b2p").info("Left out the rows that %s: %d.", self.reason, self.rows)
+
 
 @dataclass
 class Rows:
@@ -37,6 +43,7 @@ class Rows:
         tables: list[Table] = []
         chosen, frames = [], []
         for table, columns in parts:
+            _check_alike(tables[-1] if tables else table, table)
             frames.append(_load(table, columns).with_columns(pl.lit(len(tables)).alias(_TABLE)))
             tables.append(table)
             chosen.append(columns)
@@ -62,6 +69,11 @@ class Rows:
         self.frame = self.frame.with_columns(parsed)
         return parsed
 
+    def parse_numbers(self, role: str, parser: Callable[[pl.Series], pl.Series]) -> pl.Series:
+        """`parse`, once the files' other numbers have settled what 1.234 means."""
+        decimals = "".join(sorted({mark for table in self.tables for mark in table.decimals}))
+        return self.parse(role, lambda column: parser(ungrouped(column, decimals)))
+
     def note(self, which: pl.Series, reason: str, *, leave_out: bool = False) -> None:
         if count := int(which.sum()):
             places = self._places(self.frame[which.arg_true().head(_PLACES_SHOWN)])
@@ -73,6 +85,16 @@ class Rows:
     def _places(self, rows: pl.DataFrame) -> str:
         by_table = rows.group_by(_TABLE, maintain_order=True).agg(ROW)
         return "; ".join(self.tables[table].place(indices) for table, indices in by_table.rows())
+
+
+def _check_alike(one: Table, other: Table) -> None:
+    """With no headers, nothing else would show that a folder holds more than one kind of file."""
+    bare = all(table.swept and table.first_rows for table in (one, other))
+    if bare and len(one.columns) != len(other.columns):
+        raise InputError(
+            f"{one.name} has {len(one.columns)} columns and {other.name} has {len(other.columns)}, "
+            "with no headers; name the files to read in place of their folder"
+        )
 
 
 def _load(table: Table, columns: Mapping[str, str]) -> pl.DataFrame:

@@ -2,16 +2,18 @@
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from b2p.data.reading.files import file_tables, is_data
+from b2p.data.reading.files import file_tables
+from b2p.data.reading.folders import data_files
 from b2p.data.reading.frames import frame_table
 from b2p.data.reading.options import ReadOptions, check_options
-from b2p.data.reading.spellings import known_names
+from b2p.data.reading.spellings import known_names, names_users
 from b2p.data.reading.table import Table
 from b2p.errors import InputError
 
@@ -26,10 +28,12 @@ _One: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | ArrowFr
 Source: TypeAlias = _One | Sequence[_One]
 
 
-def open_tables(source: Source, roles: tuple[str, ...], options: ReadOptions) -> Iterator[Table]:
-    """The source's tables, in order. A header is the row that names columns for `roles`."""
+def open_tables(
+    source: Source, roles: tuple[str, ...], options: ReadOptions, names: Iterable[str] = ()
+) -> Iterator[Table]:
+    """The source's tables, in order. A header is the row with columns for `roles`, or `names`."""
     check_options(options)
-    known = known_names(roles, options)
+    known = known_names(roles, options, names)
     parts = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     if not parts:
         raise InputError("no files were given")
@@ -38,23 +42,23 @@ def open_tables(source: Source, roles: tuple[str, ...], options: ReadOptions) ->
         if not isinstance(part, str | os.PathLike):
             yield frame_table(part)
             continue
-        for path in paths_of(os.fspath(part)):
+        swept = os.path.isdir(part)  # noqa: PTH112
+        for path in paths_of(os.fspath(part), names_users(known)):
             if path.resolve() not in seen:
                 seen.add(path.resolve())
-                yield from file_tables(path, options, known)
+                for table in file_tables(path, options, known):
+                    yield replace(table, swept=swept or table.swept)
 
 
-def paths_of(pattern: str) -> list[Path]:
+def paths_of(pattern: str, of_users: bool = True) -> list[Path]:
     if not pattern:
         raise InputError("a file name is empty")
     path = Path(os.path.expanduser(pattern))  # noqa: PTH111 (pathlib raises on "~nobody")
     if os.path.isdir(path):  # noqa: PTH112 (pathlib raises on a name that is too long)
-        files = [file for file in path.rglob("*") if is_data(file.relative_to(path))]
-        if files := sorted(filter(Path.is_file, files)):
-            return files
-        raise InputError(f"{pattern} is a folder with no data files")
+        files = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        return [path / file for file in data_files(pattern, files, of_users)]
     if os.path.lexists(path) or glob.escape(pattern) == pattern:
         return [path]
     if matches := sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
-        return [file for match in matches for file in paths_of(match)]
+        return [file for match in matches for file in paths_of(match, of_users)]
     raise InputError(f"no file matches {pattern}")

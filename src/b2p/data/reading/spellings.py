@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 
 from b2p.data.reading.options import ReadOptions, named_column
+
+_LONGEST_NAME = 1000  # Any cell may be tried as a name.
 
 
 def _id_names(things: str) -> list[str]:
@@ -45,6 +48,7 @@ SPELLINGS = {
     "published": [
         *["published", "publishedat", "publisheddate", "publishdate", "publicationdate"],
         *["publishtime", "pubdate", "released", "releasedat", "releasedate", "createdatts"],
+        "releaseyear",
     ],
     "available_from": ["availablefrom", "availabilitystart", "validfrom"],
     "available_until": [
@@ -59,13 +63,21 @@ SPELLINGS = {
 
 def name_key(name: str) -> str:
     """A name without case, punctuation, a unit such as "(UTC)" or RecBole's ":token"."""
-    plain = unicodedata.normalize("NFKC", name).casefold().strip()
+    plain = unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).casefold().strip()
     plain = re.sub(r":(token|float)(_seq)?$|(?<=.)\(.*\)$|[ _](utc|ms|us|ns)$", "", plain)
     return re.sub(r"[\W_]", "", plain)
 
 
-def known_names(roles: tuple[str, ...], options: ReadOptions) -> dict[str, bool]:
+def known_names(
+    roles: tuple[str, ...], options: ReadOptions, others: Iterable[str] = ()
+) -> dict[str, bool]:
     """Keys of the names that mark a header, and whether each is too odd to be a value instead."""
-    names = {key: len(key) > 3 and key.endswith("id") for role in roles for key in SPELLINGS[role]}
+    keys = [*(key for role in roles for key in SPELLINGS[role]), *map(name_key, others)]
+    names = {key: len(key) > 3 and key.endswith("id") for key in keys if key and not key.isdigit()}
     given = (named_column(options, role) for role in roles)
     return names | {name_key(name): True for name in given if name and not name.isdecimal()}
+
+
+def names_users(known: Mapping[str, bool]) -> bool:
+    """Whether the reader that knows these names looks for users, unlike that of a catalogue."""
+    return "userid" in known

@@ -9,6 +9,18 @@ import polars as pl
 from b2p.errors import InputError
 
 ROW = "__row__"
+MOST_COLUMNS = 20_000  # A worksheet has 16,384.
+
+
+class EmptyFile(InputError):
+    """A file with nothing in it, which for a list of items is no fault."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
+
+    def __str__(self) -> str:
+        return f"{self.name} is empty"
 
 
 def count_from_one(rows: Sequence[int]) -> list[int]:
@@ -30,11 +42,23 @@ class Table:
     dated: Sequence[str] = ()
     # Set where the values come with types, for readers that can take them a batch at a time.
     scan: pl.LazyFrame | None = None
+    # The decimal mark, if the first rows show it; both marks if there is reason to doubt the point.
+    decimals: str = ""
+    # Whether it was found in a folder or an archive, rather than named.
+    swept: bool = False
 
     def place(self, rows: Sequence[int]) -> str:
         """Such as "events.csv lines 4, 9"."""
         numbers = ", ".join(map(str, self.locate(rows)))
         return f"{self.name} {self.unit}{'s' if len(rows) > 1 else ''} {numbers}"
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has {columns:,} columns, and the most is {MOST_COLUMNS:,}; "
+            "give one row for each event, item or user"
+        )
 
 
 @contextmanager

@@ -4,13 +4,14 @@ from datetime import date, datetime
 
 import polars as pl
 
-from b2p.data.reading.cells import BadCell, as_text, refuse_any, to_numbers
+from b2p.data.reading.cells import MISSING, BadCell, as_text, refuse_any
 from b2p.data.reading.dates import date_format, find_date_order, is_date, refuse_ambiguous, respell
 from b2p.data.reading.epochs import parse_epochs
+from b2p.data.reading.months import in_english
+from b2p.data.reading.numbers import to_numbers
 from b2p.errors import InputError
 
-# How R, pandas and databases write a missing time.
-_MISSING = ["na", "n/a", "nan", "nat", "null", "none", "\\n", "0000-00-00", "0000-00-00 00:00:00"]
+_MISSING = [*MISSING, "nan", "nat", "0000-00-00", "0000-00-00 00:00:00"]
 _YEAR_100 = -59 * 10**15
 _SAMPLE = 2000
 _NOT_A_TIME = "is not a time, such as 2024-03-08, 2024-03-08T14:30:00Z or seconds since 1970"
@@ -64,7 +65,6 @@ def join_date_and_clock(days: pl.Series, clocks: pl.Series) -> pl.Series:
 
 
 def _parse_mixed(text: pl.Series, date_order: str | None, lenient: bool) -> pl.Series:
-    """Values of one shape share a format, so each shape is parsed in one go."""
     whole = text.cast(pl.Int64, strict=False)
     numbers = to_numbers(text.set(~text.str.contains(r"^[-+]?\d[\d.,eE+]*$"), None))
     # Integers where possible, since floats would lose digits of nanoseconds.
@@ -74,12 +74,9 @@ def _parse_mixed(text: pl.Series, date_order: str | None, lenient: bool) -> pl.S
     order = date_order or find_date_order(left)
     if order is None:
         refuse_ambiguous(left)
-    left = respell(left)
-    values = left.to_frame("text").with_row_index().drop_nulls()
-    shapes = values.group_by(shape=pl.col("text").str.replace_many(list("123456789"), ["0"] * 9))
-    for _, group in shapes:
-        if form := date_format(group["text"][0], order or "dmy"):
-            times.scatter(group["index"], _apply(group["text"], *form))
+    _fill_by_shape(times, respell(left), order)
+    if times.count() < text.count():
+        _fill_by_shape(times, respell(in_english(text.set(times.is_not_null(), None))), order)
 
     bad = times.is_null() & text.is_not_null()
     if not lenient and bad.any():
@@ -89,6 +86,15 @@ def _parse_mixed(text: pl.Series, date_order: str | None, lenient: bool) -> pl.S
             raise BadCell(text, index, f"is not a real date (read {first}-first; see --date-order)")
         refuse_any(text, bad, _NOT_A_TIME)
     return times
+
+
+def _fill_by_shape(times: pl.Series, text: pl.Series, order: str | None) -> None:
+    """Values of one shape share a format, so each shape is parsed in one go."""
+    values = text.to_frame("text").with_row_index().filter(pl.col("text").str.contains(r"\d\d"))
+    shapes = values.group_by(shape=pl.col("text").str.replace_many(list("123456789"), ["0"] * 9))
+    for _, group in shapes:
+        if form := date_format(group["text"][0], order or "dmy"):
+            times.scatter(group["index"], _apply(group["text"], *form))
 
 
 def _apply(text: pl.Series, form: str, zone: str | None) -> pl.Series:

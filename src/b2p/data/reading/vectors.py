@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from b2p.data.reading.cells import as_text, parse_numbers, refuse_any
+from b2p.data.reading.cells import as_text, refuse_any
+from b2p.data.reading.numbers import parse_numbers
 from b2p.data.reading.spellings import name_key
 
 _NUMBERED = re.compile(r"(|[defvx]|dim|emb|embedding|vec|vector|factor|feature|component)(\d+)")

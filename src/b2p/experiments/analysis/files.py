@@ -42,7 +42,8 @@ def read_users(
     options: ReadOptions,
 ) -> Sample:
     parts, metrics, numbers = [], {}, {}
-    for table in columns.tables_of(source, options, roles["variant"], design.metrics[0].name):
+    outcomes = (part for goal in design.goals for part in goal.name.split("/"))
+    for table in columns.tables_of(source, options, *roles.values(), *outcomes, *covariates):
         metrics = {goal.name: _metric_columns(table, goal.name) for goal in design.goals}
         after = {_role(name): column for pair in metrics.values() for name, column in pair.items()}
         before = {_role(name): columns.required(table, name, "--covariate") for name in covariates}

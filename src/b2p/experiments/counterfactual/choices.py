@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from b2p.data.reading import ReadOptions, Source
-from b2p.data.reading.cells import as_text, parse_numbers, refuse_any
+from b2p.data.reading.cells import as_text, refuse_any
+from b2p.data.reading.numbers import parse_numbers
 from b2p.errors import InputError
 from b2p.experiments import columns
 from b2p.experiments.counterfactual.estimators import PolicyValue, cell_means, folds_of
@@ -34,7 +35,7 @@ class Choices:
         """From `action, reward, probability` and perhaps `user`."""
         labels = as_text(frame["action"])
         names = labels.unique().sort().to_list()
-        values = pl.DataFrame({name: as_text(c).fill_null("") for name, c in context.items()})
+        values = pl.DataFrame({name: _category(c) for name, c in context.items()})
         contexts = np.zeros(frame.height, np.int64)
         if context:
             contexts = values.to_struct().rank("dense").to_numpy().astype(np.int64) - 1
@@ -76,7 +77,7 @@ class Choices:
     def read_policy(self, source: Source, action_col: str | None, options: ReadOptions) -> Doubles:
         """A row for each action and context. A context column that it lacks makes no difference."""
         parts = []
-        for table in columns.tables_of(source, options, "probability", action_col):
+        for table in columns.tables_of(source, options, action_col, *self.situations.columns):
             own = action_col and columns.column_named(table, action_col)
             roles = {"action": own, "probability": None}
             found = columns.role_columns(table, roles, ["action"], {})
@@ -89,7 +90,7 @@ class Choices:
         chances = rows.parse("probability", _chances) if "probability" in rows.frame else 1.0
         keys = [name for name in rows.frame.columns if name.startswith("context ")]
         given = pl.DataFrame(
-            {key: as_text(rows.frame[key]).fill_null("") for key in keys}
+            {key: _category(rows.frame[key]) for key in keys}
             | {"action": pl.Series(self._positions(as_text(rows.frame["action"]).to_list()))}
         ).with_columns(chance=chances)
         known = {f"context {at}": column for at, column in enumerate(self.situations)}
@@ -123,7 +124,7 @@ def read_choices(
     source: Source, roles: Mapping[str, str | None], context: Sequence[str], options: ReadOptions
 ) -> Choices:
     parts = []
-    for table in columns.tables_of(source, options, *roles.values(), "probability"):
+    for table in columns.tables_of(source, options, *roles.values(), *context):
         found = columns.role_columns(table, roles, list(roles), options)
         for at, name in enumerate(context):
             found[f"context {at}"] = columns.required(table, name, "--context")
@@ -131,8 +132,12 @@ def read_choices(
     rows = columns.stacked(parts)
     rows.parse("probability", columns.parse_probabilities)
     rows.parse("action", lambda column: _filled(as_text(column), "an action"))
-    rows.parse("reward", lambda column: _filled(columns.parse_outcomes(column), "a reward"))
+    rows.parse_numbers("reward", lambda column: _filled(columns.parse_outcomes(column), "a reward"))
     return Choices.of(rows.frame, {n: rows.frame[f"context {at}"] for at, n in enumerate(context)})
+
+
+def _category(column: pl.Series) -> pl.Series:
+    return as_text(column).fill_null("").str.normalize("NFC")
 
 
 def _filled(column: pl.Series, what: str) -> pl.Series:

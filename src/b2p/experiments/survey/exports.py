@@ -1,19 +1,18 @@
 """Answers from a survey tool's export, or from a data frame."""
 
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from b2p.data.reading import ReadOptions, Source
-from b2p.data.reading.cells import as_text, parse_numbers
-from b2p.data.reading.files import file_tables
-from b2p.data.reading.frames import frame_table
+from b2p.data.reading.cells import as_text
+from b2p.data.reading.columns import columns_found
 from b2p.data.reading.rows import Rows
+from b2p.data.reading.sources import open_tables
 from b2p.data.reading.table import ROW, Table
 from b2p.errors import InputError
+from b2p.experiments.columns import parse_labels, parse_outcomes
 from b2p.experiments.survey import headings
 from b2p.experiments.survey.answers import Answers
 from b2p.experiments.survey.questionnaire import Questionnaire
@@ -22,8 +21,6 @@ from b2p.report.numbers import counted, listing
 
 _FURTHER_HEADERS = 2
 _TRIALS = ["survey preview", "survey test", "spam", "preview", "test"]  # as Qualtrics marks them
-_FLAGS = {"yes": "1", "true": "1", "y": "1", "no": "0", "false": "0", "n": "0"}
-_UNKNOWN = dict.fromkeys(["na", "n/a", "#n/a", "nan", "null", "-", "."])
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,9 @@ def read_export(
     source: Source, questionnaire: Questionnaire, columns: Columns, options: ReadOptions
 ) -> Answers:
     given = [columns.user, columns.condition, *columns.behaviour]
-    tables = _tables(source, options, headings.known_names(questionnaire.statements, given))
+    tables = open_tables(
+        source, (), options, headings.header_names(questionnaire.statements, given)
+    )
     rows = Rows.stack(_laid_out(table, questionnaire, columns) for table in tables)
     roles = {f"statement {one.id}": one.id for one in questionnaire.statements}
     if "status" in rows.frame:
@@ -49,14 +48,12 @@ def read_export(
     for role in roles:
         rows.parse(role, questionnaire.scale.parse)
     for name in columns.behaviour:
-        rows.parse(f"behaviour {name}", _behaviour)
+        rows.parse_numbers(f"behaviour {name}", parse_outcomes)
     rows.frame = rows.frame.with_columns(
         as_text(rows.frame[role]) if role in rows.frame else pl.lit(None, pl.String).alias(role)
         for role in ("user", "condition")
     )
-    # Conditions that were typed may differ in case, and the first spelling stands for all.
-    typed = pl.col("condition").str.normalize("NFKC").str.to_lowercase()
-    rows.frame = rows.frame.with_columns(pl.col("condition").first().over(typed))
+    rows.parse("condition", lambda column: parse_labels(column).cast(pl.String))
     empty = rows.frame.select(pl.all_horizontal(pl.col(role).is_null() for role in roles))
     rows.note(empty.to_series(), "with no answer", leave_out=True)
     _once_each(rows)
@@ -69,17 +66,6 @@ def read_export(
         {name: frame[f"behaviour {name}"] for name in columns.behaviour},
         [f"Left out {counted(note.rows, 'row')} {note.reason}." for note in rows.notes],
     )
-
-
-def _tables(source: Source, options: ReadOptions, known: dict[str, bool]) -> Iterator[Table]:
-    parts = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
-    if not parts:
-        raise InputError("no files were given")
-    for part in parts:
-        if isinstance(part, str | os.PathLike):
-            yield from file_tables(Path(part), options, known)
-        else:
-            yield frame_table(part)
 
 
 def _laid_out(
@@ -95,8 +81,7 @@ def _laid_out(
         found = headings.statement_columns(texts, questionnaire.statements)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
-    shown = ", ".join(repr(column[:30]) for column in table.columns[:15])
-    has = f"its columns are {shown}{', …' * (len(table.columns) > 15)}"
+    has = columns_found(table)
     if lacking := [one.id for one in questionnaire.statements if one.id not in found]:
         fix = "head each with its id or its text" if found else "give yours with --questionnaire"
         which = listing(lacking[:5] + [f"{len(lacking) - 5} more"] * (len(lacking) > 5))
@@ -128,7 +113,7 @@ def _laid_out(
     def load(names: Sequence[str]) -> pl.DataFrame:
         return body.select(pl.selectors.by_name(*names, ROW))
 
-    return Table(table.name, table.columns, load, table.locate, table.unit), roles
+    return replace(table, load=load), roles
 
 
 def _is_header(head: pl.DataFrame, row: int, found: dict[str, str], scale: Scale) -> bool:
@@ -145,13 +130,6 @@ def _check_labels(rows: Rows, roles: list[str], scale: Scale) -> None:
             f"{len(scale.labels)} points cannot tell apart; list its labels in the "
             "questionnaire's `scale`"
         )
-
-
-def _behaviour(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Boolean:
-        return column.cast(pl.Float64)
-    text = as_text(column).str.to_lowercase().replace(_FLAGS | _UNKNOWN)
-    return parse_numbers(text, "measure of behaviour")
 
 
 def _once_each(rows: Rows) -> None:

@@ -23,11 +23,10 @@ _TOOLS_OWN = ["startdate", "starttime", "timestamp", "submitdate", "collectorid"
 Headings = Mapping[str, Sequence[str]]  # each column's name, then its cells in further header rows
 
 
-def known_names(statements: Iterable[Statement], given: Iterable[str | None]) -> dict[str, bool]:
+def header_names(statements: Iterable[Statement], given: Iterable[str | None]) -> list[str]:
     """The names that mark a header. Texts would mark the second row of two, so they are not in."""
-    names = [*PARTICIPANT, *CONDITION, *_TOOLS_OWN, *filter(None, given)]
-    keys = map(name_key, [*names, *(statement.id for statement in statements)])
-    return {key: len(key) > 3 and key.endswith("id") for key in keys if not key.isdecimal()}
+    ids = (statement.id for statement in statements)
+    return [*PARTICIPANT, *CONDITION, *_TOOLS_OWN, *filter(None, given), *ids]
 
 
 def statement_columns(headings: Headings, statements: Sequence[Statement]) -> dict[str, str]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from b2p.data.reading.cells import as_text, refuse_any, to_numbers
+from b2p.data.reading.cells import as_text, refuse_any
+from b2p.data.reading.numbers import to_numbers
 
 # How far an answer lies from the middle. A scale of five points has only one of levels 1 and 2.
 _DEGREES = {
