@@ -1,5 +1,6 @@
 """Write files whole or not at all, and tables in the format that their name gives."""
 
+import io
 import os
 import secrets
 import shutil
@@ -39,6 +40,10 @@ def replacing(target: Target) -> Iterator[IO[bytes]]:
         draft.replace(path)
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror or error}") from error
+    except pl.exceptions.ComputeError as error:  # Polars' Parquet writer wraps the system's.
+        if "IO error" not in str(error):
+            raise
+        raise InputError(f"cannot write {target}: {str(error).splitlines()[0]}") from error
     finally:
         draft.unlink(missing_ok=True)
 
@@ -124,5 +129,8 @@ def _write_sheet(frame: pl.DataFrame, file: IO[bytes]) -> None:
     frame = frame.with_columns(
         pl.col("^.*_id$").cast(pl.String), pl.selectors.datetime().dt.replace_time_zone(None)
     )
-    with Workbook(file, {"strings_to_formulas": False, "strings_to_urls": False}) as workbook:
+    # In memory, so that a full disk is met here and not halfway through the library's archive.
+    settings = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+    with Workbook(content := io.BytesIO(), settings) as workbook:
         frame.write_excel(workbook, autofit=True)
+    file.write(content.getbuffer())
