@@ -11,6 +11,7 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 YEAR = 365 * DAY
+LONGEST = 1000 * YEAR
 
 Duration = str | timedelta
 
@@ -28,8 +29,11 @@ _UNITS = {
     for name in names.split()
 }
 _PART = r"([0-9]{1,12}(?:\.[0-9]{1,12})?) ?([a-z]{1,7}) ?"
-_LONGEST = 1000 * YEAR
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+# The years 1 to 9999, which a datetime can hold.
+FIRST_INSTANT, LAST_INSTANT = (
+    (edge.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND for edge in (datetime.min, datetime.max)
+)
 
 
 def parse_duration(value: Duration, name: str) -> int:
@@ -41,7 +45,7 @@ def parse_duration(value: Duration, name: str) -> int:
         parts = re.findall(_PART, text)
         if all(unit in _UNITS for _, unit in parts):
             length = round(sum(float(number) * _UNITS[unit] for number, unit in parts))
-    if not 0 < length <= _LONGEST:
+    if not 0 < length <= LONGEST:
         raise InputError(
             f"{name} must be a length of time such as 30m, 24h or 7d, "
             f"above zero and at most 1000y, not {str(value)[:40]!r}"

@@ -14,6 +14,7 @@ from b2p.errors import InputError
 T = TypeVar("T")
 
 UNBOUNDED = 1e9  # No setting has a use for more.
+LONGEST_SPAN = 2**61  # microseconds: beyond any log, and no overflow if taken from a time
 
 Span = float | str  # a number of steps, or a length of time such as "6h"
 
@@ -69,7 +70,7 @@ def span_length(span: Span, horizon: int) -> int:
     """In microseconds."""
     if isinstance(span, str):
         return parse_duration(span, "a span")
-    return min(math.ceil(span * horizon), 2**61)
+    return min(math.ceil(span * horizon), LONGEST_SPAN)
 
 
 def parse_value(text: str) -> object:
@@ -78,9 +79,15 @@ def parse_value(text: str) -> object:
     words: dict[str, object] = {"none": None, "true": True, "false": False}
     if text.lower() in words:
         return words[text.lower()]
-    for read in (int, float, lambda text: [float(n) for n in text.strip("[]()").split(",")]):
+    for read in (int, _number, lambda text: [float(n) for n in text.strip("[]()").split(",")]):
         try:
             return read(text)
         except ValueError:
             continue
     return text
+
+
+def _number(text: str) -> float:
+    """1e5 is a whole number, for the settings that take one."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number

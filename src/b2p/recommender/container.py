@@ -12,10 +12,11 @@ import struct
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
 from xxhash import xxh3_64
 from xxhash import xxh3_64_intdigest as checksum
@@ -27,6 +28,7 @@ from b2p.kernels.pairs import FACTS
 
 MAGIC = b"\x89B2P\r\n\x1a\n"
 VERSION = 1
+DEEPEST = 100  # levels of JSON; far below where anything that recurses through it gives out
 
 _PREAMBLE = struct.Struct("<8sQQQ")
 _DTYPES = {
@@ -38,7 +40,7 @@ _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 
 class _Entry(msgspec.Struct):
     dtype: str
-    shape: tuple[int, ...]
+    shape: Annotated[tuple[Annotated[int, Meta(ge=0, le=2**48)], ...], Meta(max_length=8)]
     offset: int  # from the first array
     checksum: int
 
@@ -62,6 +64,8 @@ def write_container(
     pieces: Iterable[tuple[int, NDArray[Any]]] = (),
 ) -> None:
     """Each of `pieces` continues the reserved array at that position."""
+    if _is_too_deep(content):
+        raise InputError(f"cannot write {target}: its marks or models nest over {DEEPEST} deep")
     sizes = [array.dtype.itemsize * math.prod(array.shape) for array in arrays]
     starts = [0, *accumulate(map(_aligned, sizes))][:-1]
 
@@ -117,13 +121,31 @@ def read_container(source: Target, mapped: bool = False) -> tuple[Any, list[NDAr
             f"{source} has model format {version}, and this b2p reads up to {VERSION}; upgrade b2p"
         )
     header = msgspec.json.decode(_verified(content, _PREAMBLE.size, length, expected), type=_Header)
-    base, arrays = _aligned(_PREAMBLE.size + length), []
+    if _is_too_deep(header.content):
+        raise ValueError(f"it is nested over {DEEPEST} deep")
+    base, arrays, end = _aligned(_PREAMBLE.size + length), [], 0
     for entry in header.arrays:
         dtype = _DTYPES[entry.dtype]
-        size = dtype.itemsize * int(np.prod(entry.shape))
+        size = dtype.itemsize * math.prod(entry.shape)
+        # So they are aligned and share no bytes, and the work is bounded by the file's size.
+        if entry.offset != _aligned(end):
+            raise ValueError("its arrays do not follow one another")
+        end = entry.offset + size
         blob = _verified(content, base + entry.offset, size, entry.checksum)
         arrays.append(np.frombuffer(blob, dtype).reshape(entry.shape))
     return header.content, arrays
+
+
+def _is_too_deep(content: object) -> bool:
+    level = [content]
+    for _ in range(DEEPEST + 1):
+        held = (
+            part.values() if isinstance(part, dict) else part
+            for part in level
+            if isinstance(part, dict | list | tuple)
+        )
+        level = [*chain(*held)]
+    return bool(level)
 
 
 def _verified(content: memoryview, start: int, size: int, expected: int) -> memoryview:

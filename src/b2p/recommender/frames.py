@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from b2p.data.catalogue import SCHEMA, Catalogue
+from b2p.data.durations import FIRST_INSTANT, LAST_INSTANT
 from b2p.data.histories import Histories
 from b2p.kernels.pairs import UNDATED
 from b2p.models.reasons import reasons_for
@@ -60,6 +61,7 @@ def item_record(catalogue: Catalogue, item: int) -> dict[str, Any]:
     """What is known of one item."""
     row = catalogue.frame.slice(item, 1).select("item_id", *SCHEMA)
     times = pl.col(name for name, kind in SCHEMA.items() if kind == pl.Int64)
+    times = times.clip(FIRST_INSTANT, LAST_INSTANT)  # A database may write "for ever" as infinity.
     return row.with_columns(times.cast(pl.Datetime("us", "UTC"))).row(0, named=True)
 
 

@@ -5,25 +5,33 @@ import io
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from b2p import models
 from b2p.data.catalogue import SCHEMA, Catalogue
+from b2p.data.clock import Clock
 from b2p.data.histories import Histories
 from b2p.data.ids import Ids
 from b2p.data.scattered.state import ScatteredState
-from b2p.data.state import Clock, State
+from b2p.data.state import State
 from b2p.data.stored import STORED
 from b2p.data.writing import Target
 from b2p.errors import InputError
-from b2p.kernels.arrays import Sparse
 from b2p.kernels.pairs import FACTS
 from b2p.ranking.scorer import Scorer
+from b2p.recommender import soundness
 from b2p.recommender.container import Reserved, read_container, write_container
 
 _CLOCK = ("start", "latest", "now", "horizon")
+_PARTS = {
+    "histories": Histories,
+    "anonymous": Histories,
+    "scorer": Scorer,
+    "remarks": tuple[str, ...],
+}
 
 
 class Fitted(NamedTuple):
@@ -76,22 +84,11 @@ def _pieces(state: ScatteredState) -> Iterator[tuple[int, NDArray[Any]]]:
 def load(source: Target, mapped: bool) -> Fitted:
     try:
         content, arrays = read_container(source, mapped)
-        model = models.create(content.pop("model"), content.pop("settings"))
-        marks = dict(content.pop("marks"))
-        parts = {name: _unpacked(value, arrays) for name, value in content.items()}
-        state = State(
-            Ids(parts["users"]["user_id"]),
-            Catalogue(parts["items"]),
-            parts["histories"],
-            parts["anonymous"],
-            Clock(*(int(parts[name]) for name in _CLOCK)),
-            parts["min_rating"],
-        )
-        _check(state.histories, len(state.users), len(state.catalogue))
-        _check(state.anonymous, state.anonymous.rows, len(state.catalogue))
-        if not isinstance(parts["scorer"], Scorer) or state.horizon < 1:
-            raise ValueError("it holds no model")
-        return Fitted(model, parts["scorer"], state, parts["remarks"], marks)
+        try:
+            model = models.create(content["model"], content["settings"])
+        except InputError as error:
+            raise InputError(f"{source} is damaged, or from a newer b2p: {error}") from None
+        return _checked(model, content, dict(enumerate(arrays)))
     except InputError:
         raise
     except (
@@ -100,17 +97,30 @@ def load(source: Target, mapped: bool) -> Fitted:
         TypeError,
         AttributeError,
         RecursionError,
+        OSError,  # of Polars, for Arrow that is cut short
         pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
     ) as error:
-        raise InputError(f"{source} is a damaged model file: {error}") from error
+        cause = f"nothing is known by {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{source} is a damaged model file: {cause[:200]}") from error
 
 
-def _check(histories: Histories, users: int, items: int) -> None:
-    Sparse(*histories[:2], np.empty(len(histories.items), np.float32)).check()
-    facts = histories.facts
-    sizes = histories.rows, facts.dtype, facts.shape
-    if sizes != (users, FACTS, histories.items.shape) or histories.items.max(initial=-1) >= items:
-        raise ValueError("its histories do not match its ids")
+def _checked(model: models.Model, content: Any, arrays: dict[int, NDArray[Any]]) -> Fitted:
+    users, items = (_frame(content[name], arrays) for name in ("users", "items"))
+    soundness.check_ids(users["user_id"])
+    soundness.check_items(items)
+    catalogue, clock = Catalogue(items), Clock(*(content[name] for name in _CLOCK))
+    soundness.check_clock(clock)
+    parts = {name: _unpacked(content[name], arrays, catalogue) for name in _PARTS}
+    for name, kind in _PARTS.items():
+        if not soundness.conforms(parts[name], kind):
+            raise ValueError(f"{name} is of the wrong type")
+    histories, anonymous, scorer, remarks = parts.values()
+    min_rating = msgspec.convert(content["min_rating"], float | None)
+    soundness.check_histories(histories, len(users), len(items), clock)
+    soundness.check_histories(anonymous, anonymous.rows, len(items), clock)
+    state = State(Ids(users["user_id"]), catalogue, histories, anonymous, clock, min_rating)
+    return Fitted(model, scorer, state, remarks, dict(content["marks"]))
 
 
 def _packed(value: Any, arrays: list[NDArray[Any] | Reserved]) -> object:
@@ -134,14 +144,20 @@ def _packed(value: Any, arrays: list[NDArray[Any] | Reserved]) -> object:
     raise TypeError(f"{type(value).__name__} cannot be saved; mark it with @stored")
 
 
-def _unpacked(value: Any, arrays: list[NDArray[Any]]) -> Any:
+def _unpacked(value: Any, arrays: dict[int, NDArray[Any]], catalogue: Catalogue) -> Any:
+    """It takes each array out of `arrays`, so that none serves twice."""
     match value:
-        case {"frame": array}:
-            return pl.read_ipc(io.BytesIO(_unpacked(array, arrays))).rechunk()
-        case {"array": int(position)}:
-            return arrays[position]
+        case {"frame": _}:
+            return _frame(value, arrays)
+        case {"array": position}:
+            return arrays.pop(position)
         case {"type": tag, "fields": fields}:
-            return STORED[tag](**{name: _unpacked(part, arrays) for name, part in fields.items()})
+            fields = {name: _unpacked(part, arrays, catalogue) for name, part in fields.items()}
+            return soundness.built(STORED[tag], fields, catalogue)
         case list():
-            return tuple(_unpacked(part, arrays) for part in value)
+            return tuple(_unpacked(part, arrays, catalogue) for part in value)
     return value
+
+
+def _frame(value: Any, arrays: dict[int, NDArray[Any]]) -> pl.DataFrame:
+    return pl.read_ipc(io.BytesIO(arrays.pop(value["frame"]["array"]).data)).rechunk()
