@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 from importlib.util import find_spec
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -12,9 +13,10 @@ class NoEventsError(InputError):
 
 
 def check_whole(value: object, name: str, at_least: int, at_most: int = 2**63 - 1) -> None:
-    whole = hasattr(value, "__index__") and not isinstance(value, bool)
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not (whole and at_least <= value <= at_most):  # type: ignore[operator]
-        bounds = f"to {at_most:,}" if at_most < 2**63 - 1 else "up"
+        over = whole and value > at_most  # type: ignore[operator]
+        bounds = f"to {at_most:,}" if over or at_most < 2**63 - 1 else "up"
         raise InputError(f"{name} must be a whole number from {at_least} {bounds}, not {value!r}")
 
 

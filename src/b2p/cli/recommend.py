@@ -1,6 +1,7 @@
 """b2p recommend and b2p similar"""
 
 import csv
+import io
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
@@ -71,6 +72,14 @@ def _boost(text: str) -> tuple[str, float]:
     raise InputError(f"--boost takes ID=FACTOR, such as i7=2.5, not {text!r}")
 
 
+def _history(text: str) -> list[str]:
+    rows = csv.reader(io.StringIO(text, newline=""), skipinitialspace=True, strict=True)
+    try:
+        return [item for row in rows for item in row]
+    except csv.Error as error:
+        raise InputError(f'--history takes a line of CSV, such as i3,"a, b": {error}') from None
+
+
 Reasons = Annotated[bool, Option("--reasons", help="Say why each item is listed.")]
 
 
@@ -109,9 +118,7 @@ def recommend(
             )
         return
     recommender = b2p.load(model, mapped=True)
-    items = (
-        None if history is None else [i for row in csv.reader(history.splitlines()) for i in row]
-    )
+    items = None if history is None else _history(history)
     lists = recommender.stream(
         asked, k, history=items, titles=output.with_titles, reasons=reasons, **rules.read(reading)
     )

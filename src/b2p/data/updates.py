@@ -3,15 +3,16 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import date, datetime
 from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 import polars as pl
 
-from b2p.data.durations import DAY, YEAR, format_duration, format_instant, from_datetime, wall_clock
+from b2p.data.durations import DAY, YEAR, format_duration, format_instant, wall_clock
 from b2p.data.events import EventArrays
 from b2p.data.ids import Id, Ids, id_text, without_missing
+from b2p.data.instants import plain_instant
 from b2p.data.reading import Note, ReadOptions, Source, read_events
 from b2p.data.reading.items import read_catalogue
 from b2p.data.state import State
@@ -192,13 +193,8 @@ def _plain_id(value: Any) -> bool:
 def _plain_instant(value: Any) -> int | None:
     if value is None:
         return UNDATED
-    if type(value) is int and 10**9 <= value < 10**10:
-        return value * 10**6
-    if type(value) is str and value[4:5] == "-":
-        try:
-            value = datetime.fromisoformat(value)
-        except ValueError:
-            return None
-    if type(value) is datetime:
-        return from_datetime(value if value.tzinfo else value.replace(tzinfo=UTC))
+    # Other numbers may be dates or a spreadsheet's days, which only a whole column shows.
+    seconds = type(value) is int and 10**9 <= value < 10**10
+    if seconds or isinstance(value, date) or (type(value) is str and value[4:5] == "-"):
+        return plain_instant(value)
     return None

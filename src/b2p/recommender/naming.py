@@ -1,16 +1,18 @@
 """From ids as callers give them to positions."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
+from msgspec import Meta
 
 from b2p.data.ids import Id, Ids, clean_ids, id_order, ids_from, like
 from b2p.data.state import State
 from b2p.errors import InputError
 from b2p.kernels.arrays import Indices
 
-AnyId = int | float | str  # as JSON may spell one
+FloatId = Annotated[float, Meta(gt=-(2**53), lt=2**53)]  # A larger one stands for several ids.
+AnyId = int | FloatId | str  # as JSON may spell one
 SomeIds = Id | Iterable[Any]  # one id, or any collection or column of them
 
 
@@ -36,4 +38,6 @@ def known_positions(ids: Ids, values: SomeIds) -> list[int]:
 def each(values: SomeIds) -> Iterable[Any]:
     if hasattr(values, "columns"):
         raise InputError("pass one column of ids, not a whole frame")
+    if isinstance(values, bytes):  # Each byte would pass for a numbered id.
+        raise InputError("ids are numbers or text, not bytes")
     return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]

@@ -1,16 +1,18 @@
 """Requests and their answers as plain values, as a service takes and gives them."""
 
 import functools
-import operator
 from collections.abc import Sequence
+from datetime import date
 from itertools import chain, count
-from typing import Annotated, NamedTuple
+from numbers import Real
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
 from b2p.data.ids import Id
+from b2p.data.instants import plain_instant
 from b2p.data.reading import parse_instant
 from b2p.data.state import State
 from b2p.errors import InputError
@@ -22,7 +24,8 @@ from b2p.ranking.scorer import Lists, Scorer
 from b2p.recommender.naming import AnyId, SomeIds, known_positions
 from b2p.recommender.rules import NO_RULES, RuleOptions, RuleSet
 
-_instant = functools.lru_cache(256)(parse_instant)
+_parsed = functools.lru_cache(256)(parse_instant)
+_encoded = msgspec.json.Encoder(enc_hook=lambda numpy: numpy.tolist()).encode
 
 
 class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -72,10 +75,18 @@ class Conditions(NamedTuple):
         return self.rules.resolved(state, self.time)
 
 
+def _instant(time: Any) -> int:
+    if (found := plain_instant(time)) is not None:
+        return found
+    if isinstance(time, bool) or not issubclass(type(time), str | date | Real | np.datetime64):
+        raise InputError(f"time must be a date, a number or text, not {time!r}")
+    return _parsed(time)
+
+
 def checked_k(k: int) -> int:
-    if isinstance(k, bool) or not hasattr(k, "__index__") or k < 1:
+    if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
         raise InputError(f"k must be a whole number from 1 up, not {k!r}")
-    return operator.index(k)
+    return int(k)
 
 
 def queries_of(
@@ -104,7 +115,7 @@ def answers(scorer: Scorer, state: State, requests: Sequence[Request]) -> list[l
     """Requests that differ only in who asks are ranked together."""
     groups: dict[tuple[object, ...], list[int]] = {}
     for at, request in enumerate(requests):
-        rules = None if request.rules is NO_RULES else msgspec.json.encode(request.rules)
+        rules = None if request.rules is NO_RULES else _encoded(request.rules)
         alone = None if request.item_id is None else at
         key = rules, request.k, request.time, request.reasons, request.titles, alone
         groups.setdefault(key, []).append(at)

@@ -1,6 +1,8 @@
 """Business rules as callers state them, by id and name, and as the ranking path takes them."""
 
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from numbers import Real
 from typing import Annotated, Any, NamedTuple, TypedDict
 
 import msgspec
@@ -19,7 +21,8 @@ from b2p.ranking.queries import Arrangement, Rules, item_bits
 from b2p.recommender.naming import AnyId, SomeIds, each, known_positions
 
 MOST_MOVED = 1000  # pins, and boosts
-_STRONGEST = 1e6
+DEEPEST_RANK = 2**30  # Ranks are 32-bit, and a page goes on from its offset.
+STRONGEST = 1e6
 _EVER = 100_000 * YEAR
 
 
@@ -46,22 +49,32 @@ class RuleSet(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     offset: Annotated[int, Meta(description="Skip so many ranks, for a later page.")] = 0
 
     def __post_init__(self) -> None:
-        check_whole(self.offset, "offset", 0, 2**30)
+        if not isinstance(self.repeats, int | np.bool_):  # The text "false" would count as true.
+            raise InputError(f"repeats must be True or False, not {self.repeats!r}")
+        check_whole(self.offset, "offset", 0, DEEPEST_RANK)
         if self.max_per_genre is not None:
-            check_whole(self.max_per_genre, "max_per_genre", 1, 2**30)
+            check_whole(self.max_per_genre, "max_per_genre", 1, DEEPEST_RANK)
         for name in ("pin", "boost"):
             if len(getattr(self, name)) > MOST_MOVED:
                 raise InputError(f"{name} takes at most {MOST_MOVED:,} items")
         for factor in self.boost.values():
-            if not (hasattr(factor, "__float__") and 1 / _STRONGEST <= factor <= _STRONGEST):
+            if not (
+                isinstance(factor, Real | Decimal)
+                and factor == factor
+                and 1 / STRONGEST <= factor <= STRONGEST
+            ):
                 raise InputError(
-                    f"a boost is a factor from {1 / _STRONGEST:g} to {_STRONGEST:g}, not {factor!r}"
+                    f"a boost is a factor from {1 / STRONGEST:g} to {STRONGEST:g}, not {factor!r}"
                 )
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "RuleSet":
         """From `RuleOptions`, whose collections may be of any kind."""
         given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() - {*cls.__struct_fields__}:
+            raise InputError(
+                f"there is no rule {name!r}. There are: {', '.join(cls.__struct_fields__)}"
+            )
         for name in given.keys() & {"allow", "deny", "genres", "exclude_genres", "pin"}:
             given[name] = tuple(each(given[name]))
         if not isinstance(boost := given.get("boost", {}), Mapping):
@@ -114,6 +127,17 @@ class RuleOptions(TypedDict, total=False):
     max_per_genre: int | None
     offset: int
     time: Instant | None
+
+
+def is_name(catalogue: Catalogue, text: str) -> bool:
+    """Whether this is an item's id or a genre, as rules match them."""
+
+    def genres() -> set[str]:
+        return {genre.lower() for genre in catalogue.genres}
+
+    return catalogue.ids.position(text) >= 0 or text.strip().lower() in catalogue.derived(
+        "lower-case genres", genres
+    )
 
 
 def _with_id(catalogue: Catalogue, ids: Iterable[object]) -> Mask:

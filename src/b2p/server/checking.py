@@ -10,7 +10,8 @@ import msgspec
 
 from b2p.data.durations import DAY, SECOND, format_instant, from_datetime, to_datetime, wall_clock
 from b2p.data.ids import id_text
-from b2p.recommender import Request, RuleSet
+from b2p.data.instants import plain_instant
+from b2p.recommender import Recommender, Request, RuleSet
 from b2p.server import limits
 from b2p.server.limits import invalid
 from b2p.server.messages import Event, ItemChange, SimilarQuery
@@ -38,13 +39,33 @@ _OPEN = {"available_from": _EARLIEST, "available_until": _EVER}
 
 
 def request_of(
-    query: SimilarQuery, user: str | None, history: tuple[str, ...], item: str | None
+    recommender: Recommender,
+    query: SimilarQuery,
+    user: str | None,
+    history: tuple[str, ...],
+    item: str | None,
 ) -> Request:
     rules = _NO_RULES
     if (values := _url_rules(query)).count(None) < len(values):
-        named = zip(_URL_RULES, values, strict=True)
-        rules = RuleSet(**{name: value for name, value in named if value is not None})
+        given = {
+            name: _names(recommender, value) if isinstance(value, tuple) else value
+            for name, value in zip(_URL_RULES, values, strict=True)
+            if value is not None
+        }
+        rules = RuleSet(**given)  # type: ignore[arg-type]
+    history = history and _names(recommender, history)
     return Request(user, history, item, query.k, query.time, rules, query.reasons, query.titles)
+
+
+def _names(recommender: Recommender, values: tuple[str, ...]) -> tuple[str, ...]:
+    """Commas part names, except in a value that is itself an item's id or a genre.
+
+    Clients percent-encode both kinds of comma alike, so only the model can tell them apart.
+    """
+    names: list[str] = []
+    for value in values:
+        names += [value] if "," in value and recommender.is_name(value) else value.split(",")
+    return tuple(filter(None, names))
 
 
 def check_request(request: Request) -> None:
@@ -80,19 +101,8 @@ def stored_id(value: object, field: str) -> str:
 
 
 def instant(value: int | float | str, field: str) -> int:
-    """Microseconds. As in files, a number's size tells its unit."""
-    try:
-        if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
-            moment = datetime.fromisoformat(value)
-            found = from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-        else:
-            number = (
-                (float(value) if "." in value else int(value)) if isinstance(value, str) else value
-            )
-            unit = SECOND if number < 10**10 else 1000 if number < 10**13 else 1
-            found = round(number * unit) if number < 10**16 else int(number // 1000)
-    except (ValueError, OverflowError):
-        raise invalid(field, "must be a time such as 2024-03-08T14:30:00Z or 1709908200") from None
+    if (found := plain_instant(value)) is None:
+        raise invalid(field, "must be a time such as 2024-03-08T14:30:00Z or 1709908200")
     if found < _EARLIEST:
         raise invalid(field, "must be from the year 1000 on")
     return min(found, _EVER)
@@ -140,7 +150,7 @@ def item_record(change: ItemChange, item: object, vector_size: int) -> Record:
             said[name] = text
     for name, names in (("genres", change.genres), ("tags", change.tags)):
         if names:
-            said[name] = names.split("|") if isinstance(names, str) else names
+            said[name] = _between_bars(names, name) if isinstance(names, str) else names
     if change.vector:
         if vector_size and len(change.vector) != vector_size:
             raise invalid("vector", f"must have {vector_size} numbers, as the model's have")
@@ -151,3 +161,10 @@ def item_record(change: ItemChange, item: object, vector_size: int) -> Record:
             moment = _OPEN[name] if value is None else instant(value, name)
             said[name] = to_datetime(moment).isoformat(timespec="microseconds")
     return Record(Kind.ITEM, item_id=item, detail=msgspec.json.encode(said).decode())
+
+
+def _between_bars(text: str, field: str) -> list[str]:
+    names = text.split("|")
+    if len(names) > limits.GENRES or max(map(len, names)) > limits.ID_LENGTH:
+        raise invalid(field, f"may hold at most {limits.GENRES}, of {limits.ID_LENGTH} characters")
+    return names

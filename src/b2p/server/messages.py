@@ -7,14 +7,15 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from b2p.data.ids import Id
 from b2p.recommender import Entry
+from b2p.recommender.naming import FloatId
 from b2p.server import limits
 from b2p.server.experiments.exports import StoredExposure
 from b2p.server.survey.messages import SurveyRecord
 
 _Text = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
-_Names = Annotated[list[_Text], Meta(max_length=limits.GENRES)] | _Text  # or as a|b
+_Names = Annotated[list[_Text], Meta(max_length=limits.GENRES)] | str  # or as a|b
 _Finite = Annotated[float, Meta(gt=-1e29, lt=1e29)]
-GivenId = _Text | int | float
+GivenId = _Text | int | FloatId
 Moment = Annotated[
     int | float | str,
     Meta(description="ISO 8601, in UTC if it has no zone; or s, ms, µs or ns since 1970."),

@@ -43,14 +43,14 @@ class Operation:
             raise Refusal(400, f"body is not JSON: {error}", "body") from None
 
     def decoded_query(self, query: bytes) -> Any:
-        """A list is given with commas, by repeating its name, or both."""
+        """A list is given by repeating its name; `checking.request_of` parts values at commas."""
         values: dict[str, Any] = {}
         for part in filter(None, query.decode(errors="replace").split("&")):
             name, _, value = part.partition("=")
             if "%" in part or "+" in part:
                 name, value = unquote_plus(name), unquote_plus(value)
             if name in self._lists:
-                values.setdefault(name, []).extend(filter(None, value.split(",")))
+                values.setdefault(name, []).append(value)
             elif name in values:
                 raise invalid(name[:100], "is given twice")
             else:

@@ -36,7 +36,7 @@ Requests = Annotated[list[Request], msgspec.Meta(max_length=limits.BATCH)]
 @operation("GET", "/v1/recommendations", "read")
 async def recommend(service: Service, query: ListQuery) -> Listing:
     """A list for a user, a history, both, or a new visitor."""
-    request = request_of(query, query.user_id, query.history, query.item_id)
+    request = request_of(service.recommender, query, query.user_id, query.history, query.item_id)
     return await _listing(service, request, query.after, query.preview)
 
 
@@ -68,7 +68,7 @@ async def similar(service: Service, item_id: str, query: SimilarQuery) -> Listin
     await service.journal.reach(query.after)
     if service.recommender.item(item_id) is None:
         raise Refusal(404, "no item has this item_id", "item_id")
-    return await _listing(service, request_of(query, None, (), item_id), 0)
+    return await _listing(service, request_of(service.recommender, query, None, (), item_id), 0)
 
 
 @operation("POST", "/v1/predictions", "read")
