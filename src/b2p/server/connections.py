@@ -86,13 +86,16 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._head = 0
+        self._stop_waiting()
         super().on_message_complete()
 
     def _feed(self, data: bytes | memoryview) -> None:
         if self._head is not None:
             self._head += len(data)
         super().data_received(data)
-        if self._head and not self._patience:
+        # No operation waits for the body of a request that has been answered, so none times it.
+        unwanted = self._head is None and self.cycle and self.cycle.response_complete
+        if (self._head or unwanted) and not self._patience:
             self._patience = self.loop.call_later(limits.ARRIVAL_SECONDS, self.transport.close)
 
     def _stop_waiting(self) -> None:
