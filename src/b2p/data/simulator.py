@@ -16,12 +16,12 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from b2p.data.durations import DAY, MINUTE
+from b2p.data.room import check_room
 from b2p.data.titles import invent_genres, invent_titles
-from b2p.errors import InputError
+from b2p.errors import InputError, check_whole
 from b2p.kernels.arrays import Doubles, Longs, Mask
 
-_MINUTE = 60_000_000
-_DAY = 24 * 60 * _MINUTE
 _END = int(datetime(2025, 4, 1, tzinfo=UTC).timestamp()) * 1_000_000
 _VISITS_BY_HOUR = np.array(
     [20, 10, 6, 4, 4, 7, 16, 28, 30, 27, 27, 30, 38, 40, 37, 41, 50, 62, 78, 95, 110, 112, 84, 44]
@@ -29,6 +29,8 @@ _VISITS_BY_HOUR = np.array(
 _CHUNK = 1 << 19  # Events drawn at a time: bounds the working memory and keeps the cost linear.
 _APPEAL_CELLS = 1 << 24  # Periods × items. Beyond it, appeal changes less often than daily.
 _INTERESTS = 12
+_ROW_BYTES, _ITEM_BYTES = 60, 700  # at the peak: for each event and user, and for each item
+MOST_DAYS = 36_500
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,9 @@ class Shape:
 
     def __post_init__(self) -> None:
         for name in ("users", "items", "events", "days", "genres", "min_history"):
-            value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-                raise InputError(f"{name} must be a whole number from 1 up, not {value!r}")
-        if self.days > 36_500:
-            raise InputError(f"days must be at most 36,500, not {self.days:,}")
+            check_whole(getattr(self, name), name, 1)
+        if self.days > MOST_DAYS:
+            raise InputError(f"days must be at most {MOST_DAYS:,}, not {self.days:,}")
         if self.max_history < self.min_history:
             raise InputError(f"{self.items:,} items are too few for {self.min_history} per user")
         fewest, most = self.users * self.min_history, self.users * self.max_history
@@ -118,6 +118,8 @@ def simulate(
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     sizes = {"users": users, "items": items, "events": events, "days": days}
     shape = replace(PRESETS[preset], **{name: n for name, n in sizes.items() if n is not None})
+    needed = _ROW_BYTES * (int(shape.events) + int(shape.users)) + _ITEM_BYTES * int(shape.items)
+    check_room("a simulation of this size", needed, "ask for fewer events, users or items")
     rng = np.random.default_rng(seed)
 
     catalogue = _Catalogue(shape, rng)
@@ -126,7 +128,7 @@ def simulate(
 
     # Shuffled, so that an id says nothing of taste, age or popularity.
     item_ids = rng.permutation(shape.items) + 1
-    start = _END - shape.days * _DAY
+    start = _END - shape.days * DAY
     utc = pl.Datetime("us", "UTC")
     log = pl.DataFrame({"user_id": user + 1, "item_id": item_ids[item], "timestamp": time + start})
     listing = pl.DataFrame(
@@ -148,14 +150,14 @@ class _Catalogue:
         most_periods = min(256, max(1, _APPEAL_CELLS // self.size))
         period_days = -(-shape.days // most_periods)
         periods = -(-shape.days // period_days)
-        self.period = period_days * _DAY
+        self.period = period_days * DAY
 
         is_release = rng.permutation(self.size) < int(shape.releases * self.size)
         launched = rng.integers(periods, size=self.size) * period_days
         # The back catalogue's youngest items are still fading when the log opens.
         archived = -np.ceil(rng.exponential(25 * shape.fade_days, self.size)).astype(np.int64)
         day = np.where(is_release, launched, archived)
-        self.published: Longs = day * _DAY
+        self.published: Longs = day * DAY
 
         # A soft ceiling: real hits come in dozens, where a lognormal's largest draw stands alone.
         ceiling = np.exp(2.6 * shape.appeal_spread)
@@ -236,9 +238,9 @@ def _draw_times(shape: Shape, user: Longs, joined: Longs, rng: Generator) -> tup
     minute = 60 * (hour + rng.random(len(since)))
 
     elapsed = rng.exponential(15, len(user)).cumsum()
-    clock = ((minute - elapsed[opening])[visit] + elapsed) * _MINUTE
+    clock = ((minute - elapsed[opening])[visit] + elapsed) * MINUTE
     # A visit that passes midnight wraps round, so that no event falls after the log's end.
-    return day[visit] * _DAY + clock.astype(np.int64) % _DAY, joining[visit]
+    return day[visit] * DAY + clock.astype(np.int64) % DAY, joining[visit]
 
 
 def _draw_items(

@@ -11,6 +11,7 @@ from b2p.experiments.goals import Goal
 Looks = Literal["daily", "once"]
 
 MOST_VARIANTS = 20
+SMALLEST_ALPHA = 1e-12  # Much further down, 1 − α rounds to 1.
 PLANNED_USERS = 20_000
 
 
@@ -33,6 +34,8 @@ class Design:
         if any(goal.margin is not None for goal in self.metrics):
             raise InputError("only a guardrail takes a margin such as :2%")
         check_between(self.alpha, "alpha", 0, 0.5)
+        if self.alpha < SMALLEST_ALPHA:
+            raise InputError(f"alpha must be at least {SMALLEST_ALPHA:g}, not {self.alpha:g}")
         if self.cap is not None:
             check_between(self.cap, "cap", 0.5, 1)
         check_whole(self.planned_users, "planned_users", 1)

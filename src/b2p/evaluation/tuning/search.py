@@ -19,7 +19,7 @@ from b2p.evaluation.tuning.validation import Validation
 from b2p.models import Model
 from b2p.report.numbers import figure
 
-TRIALS = 30
+TRIALS, MOST_TRIALS = 30, 100_000
 
 
 def tune(
@@ -80,7 +80,7 @@ class Search:
     def __post_init__(self) -> None:
         check_whole(self.seed, "--seed", 0)
         if self.trials is not None:
-            check_whole(self.trials, "--trials", 1)
+            check_whole(self.trials, "--trials", 1, MOST_TRIALS)
         if self.budget is not None:
             parse_duration(self.budget, "--budget")
         if not Metric.parse(self.metric).direction:
