@@ -115,4 +115,7 @@ def present(findings: "Reportable", as_json: bool, report: Path | None) -> None:
 def print_json(value: object) -> None:
     import msgspec
 
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    text = msgspec.json.format(msgspec.json.encode(value))
+    if sys.stdout.isatty():  # JSON escapes only the control codes below the space.
+        text = "\n".join(map(printable, text.decode().split("\n"))).encode()
+    sys.stdout.buffer.write(text + b"\n")
