@@ -37,10 +37,10 @@ POOL = [0, 7, -3, 2**63 - 1, 12, 5, "007", "é", 2**63, "a"]
     st.sampled_from([0, 100]),
 )
 def test_ids_come_and_go_as_in_a_plain_list(first, as_text, changes, few):
-    ids = Ids(pl.Series(first, dtype=pl.Int64).cast(pl.String if as_text else pl.Int64))
     expected = [*map(str, first)]
     # With `len` for a hash, many ids collide.
     with patch("b2p.data.ids._FEW", few), patch("b2p.data.id_index.hash", len, create=True):
+        ids = Ids(pl.Series(first, dtype=pl.Int64).cast(pl.String if as_text else pl.Int64))
         for adding, value in changes:
             if adding:
                 expected += [] if str(value) in expected else [str(value)]

@@ -27,7 +27,7 @@ def test_it_holds_what_a_list_of_rows_would_and_leaves_its_base_alone(monkeypatc
         return sorted(random.choice(30, random.integers(4), replace=False).tolist())
 
     monkeypatch.setattr("b2p.data.ledger._KEPT", kept)
-    monkeypatch.setattr("b2p.data.ledger._STALE", 8)
+    monkeypatch.setattr("b2p.data.ledger._ROOM", 2)
     random = np.random.default_rng(seed)
     first = [row() for _ in range(20)]
     ledger, expected = Ledger(base := histories(first)), [*first]

@@ -98,7 +98,7 @@ class Ids:
     """Distinct ids, each at a position. New ones go at the end."""
 
     def __init__(self, values: pl.Series) -> None:
-        self._base = values  # which never changes
+        self._base, self._few = values, len(values) <= _FEW  # The base never changes.
         self._placed: dict[int, str] = {}  # at the positions that have changed since
         self._values: pl.Series | None = values
         self._numeric = values.dtype == pl.Int64
@@ -180,7 +180,7 @@ class Ids:
 
     def _position(self, text: str) -> int:
         position = self._positions.get(text, -1)
-        if position >= 0 or len(self._base) <= _FEW:
+        if position >= 0 or self._few:
             return position
         position = self._index.position(text)
         return -1 if position >= self._size or position in self._placed else position
@@ -188,7 +188,7 @@ class Ids:
     @cached_property
     def _positions(self) -> dict[str, int]:
         """Of the placed ids, and of all the others if they are few."""
-        texts = self._base.cast(pl.String).to_list() if len(self._base) <= _FEW else []
+        texts = self._base.cast(pl.String).to_list() if self._few else []
         return dict(zip(texts, range(len(texts)), strict=True))
 
     @cached_property

@@ -3,11 +3,11 @@
 import numpy as np
 
 from b2p.data.histories import Histories
-from b2p.kernels.arrays import Indices, Longs, grown, written
+from b2p.kernels.arrays import Indices, Longs, grown
 from b2p.kernels.overlays import copy_overlaid, overlaid_offsets
 
 _KEPT = 2**22  # pairs. A copy of more than so many is not kept for its next use.
-_STALE = 2**16  # Fewer replaced rows and entries than this are not worth a sweep.
+_ROOM = 2**12  # rows, at the least, between two sweeps
 
 
 class Ledger:
@@ -21,12 +21,12 @@ class Ledger:
         self._base = base
         self._whole: Histories | None = base
         self._slots = np.zeros(0, np.int32)  # each row's in the overlay; 0 if it has none
-        self._overlay, self._used, self._sweep_at = Histories.empty(1), 1, _STALE
+        self._overlay, self._used, self._end = Histories.empty(1), 1, 0  # its rows and entries
 
     @property
     def at_hand(self) -> bool:
         """Whether `whole` takes no more memory, or little."""
-        return self._whole is not None or len(self._base.items) + self._filled <= _KEPT
+        return self._whole is not None or len(self._base.items) + self._end <= _KEPT
 
     @property
     def whole(self) -> Histories:
@@ -58,17 +58,15 @@ class Ledger:
     def put(self, rows: Indices, histories: Histories) -> None:
         """Replace these rows, which are in ascending order. Those past the last are added."""
         self.reach(int(rows[-1]) + 1)
-        if self._filled > self._sweep_at:
-            self._sweep()
-        (offsets, items, facts), first = self._overlay, self._used
-        end = offsets[first]
-        self._overlay = Histories(
-            written(offsets, first, histories.offsets + end),
-            written(items, end, histories.items),
-            written(facts, end, histories.facts),
-        )
-        self._used += len(rows)
-        self._slots[rows] = np.arange(first, self._used)
+        count, size = len(rows), len(histories.items)
+        offsets, items, facts = self._overlay
+        if self._used + count >= len(offsets) or self._end + size > len(items):
+            offsets, items, facts = self._sweep(count, size)
+        first, end = self._used, self._end
+        offsets[first : first + count + 1] = histories.offsets + end
+        items[end : end + size], facts[end : end + size] = histories.items, histories.facts
+        self._used, self._end = first + count, end + size
+        self._slots[rows] = np.arange(first, first + count, dtype=np.int32)
 
     def remove(self, row: int) -> None:
         """The last row takes its place."""
@@ -78,22 +76,21 @@ class Ledger:
 
     def reach(self, rows: int) -> None:
         """Have at least so many rows, ready to be changed. New ones are empty."""
-        rows = max(self.rows, rows)
-        self._slots = grown(self._slots, rows, spare=0.25)
+        if (rows := max(self.rows, rows)) > len(self._slots):
+            self._slots = grown(self._slots, rows, spare=0.25)
         self.rows, self._whole = rows, None
-
-    @property
-    def _filled(self) -> int:
-        """The overlay's rows and entries."""
-        return self._used + int(self._overlay.offsets[self._used])
 
     def _offsets(self, rows: Indices) -> Longs:
         both = self._base.offsets, self._overlay.offsets
         return overlaid_offsets(rows, self._slots, self._based, *both)
 
-    def _sweep(self) -> None:
-        changed, slots = np.flatnonzero(self._slots), np.zeros_like(self._slots)
+    def _sweep(self, count: int, size: int) -> Histories:
+        """Leave the overlay only the rows that count, and room for these and many more."""
+        changed, slots = np.flatnonzero(self._slots), np.zeros(len(self._slots), np.int32)
         slots[changed] = np.arange(len(changed)) + 1
-        overlay = self._overlay.take(np.append(np.int32(0), self._slots[changed]))
-        self._overlay, self._used, self._slots = overlay, overlay.rows, slots
-        self._sweep_at = 2 * self._filled + max(_STALE, self.rows // 4)
+        offsets, items, facts = self._overlay.take(np.append(np.int32(0), self._slots[changed]))
+        used, end, least = len(changed) + 1, len(items), max(_ROOM, self.rows // 8)
+        rows, entries = used * 3 // 2 + count + least, end * 3 // 2 + size + 4 * least
+        overlay = Histories(grown(offsets, rows), grown(items, entries), grown(facts, entries))
+        self._overlay, self._used, self._end, self._slots = overlay, used, end, slots
+        return overlay
