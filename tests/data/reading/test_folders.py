@@ -64,6 +64,10 @@ def test_tags_dat_describes_its_second_column(write):
     assert items.select("item_id", "tags").rows() == [("10", ["so good!", "1984"]), ("11", None)]
 
 
+def test_items_that_only_resemble_tags(write):
+    assert read_items(write(TAGS, "films.dat"))["item_id"].to_list() == ["1", "2"]
+
+
 def test_ratings_are_not_items(write):
     with pytest.raises(InputError, match="holds ratings, not items"):
         read_items(write(DATA))

@@ -71,9 +71,7 @@ class _Unpacking:
 
     def _within(self, name: str, data: bytes) -> Iterator[tuple[str, bytes]]:
         file = io.BytesIO(data)
-        with refusing(
-            f"{name} is packed, but cut short or damaged, or has a password", *_ARCHIVE_FAULTS
-        ):
+        with refusing(f"{name} is cut short or damaged, or has a password", *_ARCHIVE_FAULTS):
             if (stream := decompressed(file)) is not file:
                 yield name, self._read(stream)
             elif data.startswith(b"PK\x03\x04"):

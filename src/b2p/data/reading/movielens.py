@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import polars as pl
 
@@ -29,7 +30,9 @@ def with_header(table: Table) -> Table:
         return table
     if all(re.fullmatch(r"[\d.]+", third) for third in thirds):
         raise InputError(f"{table.name} holds ratings, not items; give u.item or movies.dat")
-    return _renamed(table, item_id="2", tags="3")
+    # By their values alone, these could also be items with a number, a name and a date.
+    named = "tag" in PurePath(table.name).name.lower()
+    return _renamed(table, item_id="2", tags="3") if named else table
 
 
 def _renamed(table: Table, **columns: str | pl.Expr) -> Table:
