@@ -81,8 +81,9 @@ def delimited_table(
                 long = cells.filter(pl.col(_SURPLUS).str.strip_chars() != "")[ROW]
                 if len(long):
                     raise InputError(
-                        f"{table.place([long[0]])}: more fields than the {len(layout.columns)} "
-                        f"expected; a value that holds {typed!r} needs quotes around it"
+                        f"{name} line {locate([long[0]])[0]}: more fields than the "
+                        f"{len(layout.columns)} expected; a value that holds {typed!r} needs "
+                        "quotes around it"
                     )
             return data_rows(cells.drop(_SURPLUS), grid, layout)
 
