@@ -1,4 +1,6 @@
 import gzip
+import json
+import tarfile
 
 import polars as pl
 import pytest
@@ -52,6 +54,25 @@ def test_what_cannot_be_cut_is_read_whole(tmp_path, name):
     path.write_text(text, "utf-16" if name == "wide.csv" else "utf-8")
     (only,) = chunked(path)
     assert only.frame.equals(read_events(path).frame)
+
+
+def test_a_tar_file_and_an_indented_document_are_read_whole(tmp_path):
+    log = random_log(0)[0]
+    log.write_csv(tmp_path / "events.csv")
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "events.csv", "events.csv")
+    (tmp_path / "a.json").write_text(json.dumps({"events": json.loads(log.write_json())}, indent=2))
+    for name in ("a.tar.gz", "a.json"):
+        (only,) = chunked(tmp_path / name)
+        assert only.frame.height == log.height
+
+
+def test_an_endless_line_is_refused_and_not_read_to_its_end(tmp_path):
+    text = b"user,item\na,b\nc,d\n" + b"x" * 4 * chunks.LONGEST_LINE
+    (path := tmp_path / "a.csv.gz").write_bytes(gzip.compress(text, 1))
+    assert len(next(chunks._pieces(path))) < 2 * chunks.LONGEST_LINE
+    with pytest.raises(b2p.InputError, match="line 4 is longer than"):
+        chunked(path)
 
 
 @pytest.mark.parametrize(("name", "place"), [("a.csv", "line 352"), ("a.parquet", "row 351")])

@@ -1,23 +1,21 @@
 """Files of events, a piece at a time, each through the one reader."""
 
-import bz2
-import gzip
-import lzma
 import os
 import re
 import stat
-import sys
-import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
 from b2p.data.reading import Events, Note, ReadOptions
+from b2p.data.reading.archives import FAULTS, decompressed
+from b2p.data.reading.delimited import LONGEST_LINE
 from b2p.data.reading.event_columns import EVENT_ROLES, event_columns
 from b2p.data.reading.events import events_of
 from b2p.data.reading.files import file_tables, tables_in
@@ -34,11 +32,12 @@ Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 CHUNK_ROWS, CHUNK_BYTES = 2**21, 2**26
 _HEAD_BYTES = 2**18
 _GUESSED_ROW_BYTES = 32  # in a file whose rows cannot be counted without reading it whole
-# Archives, workbooks, Arrow, UTF-16 and UTF-32, and JSON arrays cannot be cut at a line's end.
+# Archives, workbooks, Arrow, UTF-16 and UTF-32, and JSON documents cannot be cut at a line's end.
 _WHOLE = re.compile(
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0|ARROW1|PAR1|.{0,7}\x00|(\xef\xbb\xbf)?\s*\[", re.S
+    rb"PK\x03\x04|.{257}ustar[\x00 ]|\xd0\xcf\x11\xe0|ARROW1|PAR1|.{0,7}\x00"
+    rb"|(\xef\xbb\xbf)?\s*(\[|\{\s*\n)",
+    re.S,
 )
-_FAULTS = OSError, EOFError, ValueError, zlib.error, lzma.LZMAError
 
 
 class Stretch(NamedTuple):
@@ -118,27 +117,11 @@ def _line_bytes(path: Path) -> float | None:
         return None
     try:
         with path.open("rb", buffering=0) as file:
-            head = _decompressed(file).read(4 * _HEAD_BYTES)
+            head = decompressed(file).read(4 * _HEAD_BYTES)
             lines = head.count(b"\n")
             return file.tell() / lines if lines > 1 and not _WHOLE.match(head) else None
     except Exception:  # Each codec has its own errors, and the reader has the words for them.
         return None
-
-
-def _decompressed(file: IO[bytes]) -> IO[bytes]:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    codecs: dict[bytes, Callable[..., Any]] = {
-        b"\x1f\x8b": gzip.open,
-        b"BZh": bz2.open,
-        b"\xfd7zXZ": lzma.open,
-        b"\x28\xb5\x2f\xfd": zstd.open,
-    }
-    start = file.read(8)
-    file.seek(0)
-    return next((wrap(file) for mark, wrap in codecs.items() if start.startswith(mark)), file)
 
 
 def _text_tables(path: Path, options: ReadOptions) -> Iterator[Table]:
@@ -160,12 +143,13 @@ def _text_tables(path: Path, options: ReadOptions) -> Iterator[Table]:
 
 
 def _pieces(path: Path) -> Iterator[bytes]:
-    with refusing(f"{path} is cut short or damaged", *_FAULTS), path.open("rb") as file:
-        stream = _decompressed(file)
-        while piece := stream.read(CHUNK_BYTES) + stream.readline():
+    with refusing(f"{path} is cut short or damaged", *FAULTS), path.open("rb") as file:
+        stream = decompressed(file)
+        next_line = partial(stream.readline, LONGEST_LINE + 1)  # The reader refuses one so long.
+        while piece := stream.read(CHUNK_BYTES) + next_line():
             # Inside quotes, a line's end is not a row's. A quote that never closes was a stray.
             lines, quotes, extra = [piece], piece.count(b'"'), 0
-            while quotes % 2 and extra < _HEAD_BYTES and (line := stream.readline()):
+            while quotes % 2 and extra < _HEAD_BYTES and (line := next_line()):
                 lines.append(line)
                 quotes, extra = quotes + line.count(b'"'), extra + len(line)
             yield b"".join(lines)
