@@ -51,7 +51,7 @@ def work(
             proxy_headers=False,
             server_header=False,
             backlog=_BACKLOG,
-            limit_concurrency=limits.CONNECTIONS,
+            limit_concurrency=limits.CONNECTIONS + 1,  # It refuses on reaching this.
             timeout_keep_alive=_IDLE_SECONDS,
             timeout_graceful_shutdown=limits.COMMIT_SECONDS,
         )
