@@ -30,10 +30,11 @@ REPLACED = {
     # So that the events just sent are old enough to prune.
     r"received < \d+": "received < 9000000000000000",
 }
-# Spark takes seconds for each job, and `auto` has many. The page's Python block still fits it.
+# Spark takes seconds for each job, and `auto` has many. `tests/spark` fits it there.
 ON_SPARK = {
     "b2p fit ": "b2p fit --model trending ",
     "b2p evaluate ": "b2p evaluate --model trending --windows 1 ",
+    "b2p.spark.fit(events, items": 'b2p.spark.fit(events, "trending", items',
     '["auto", "ease"]': '["trending"], windows=1',
 }
 # An address that is only written into something, or is nginx's name for the server.
