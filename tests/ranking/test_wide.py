@@ -1,4 +1,4 @@
-"""A catalogue so wide that whole groups of blocks are skipped."""
+"""A catalogue so wide that groups of blocks are skipped, and sparse entries are tried alone."""
 
 import numpy as np
 import polars as pl
@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 import b2p
 from b2p.kernels.arrays import Sparse
-from b2p.ranking.queries import Queries, Rules
+from b2p.ranking.queries import Queries, Rules, item_bits
 from b2p.ranking.scorer import Term, top_k
 from b2p.ranking.tables import DenseTable, FactorTable, SparseTable, padded_copy
 
@@ -20,12 +20,15 @@ def state():
     return b2p.Dataset.from_frame(events).state
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_equals_a_full_sort(state, seed):
+@pytest.mark.parametrize("k", [1, 10, 700])
+@pytest.mark.parametrize("seed", range(24))
+def test_equals_a_full_sort(state, seed, k):
     rng, terms, scores = np.random.default_rng(seed), [], np.zeros((USERS, ITEMS))
-    for kind in rng.choice(["dense", "sparse", "factors"], 3):
+    for kind in rng.choice(["dense", "sparse", "factors"], 3, p=[0.4, 0.5, 0.1]):
         width = rng.choice([900, 32_768, 32_769, 65_600, ITEMS, ITEMS])
-        table = rng.integers(-40, 60, (4, width)) * (rng.random((4, width)) < 0.002)
+        # Rows share their columns, so that entries meet, and at times cancel.
+        filled = (rng.random((4, width)) < 0.5) & (rng.random(width) < rng.choice([0.002, 0.1]))
+        table = rng.integers(-6, 9, (4, width)) * filled
         rows = rng.integers(-2, 4, (USERS, 4))
         scores[:, :width] += rows @ table
         if kind == "factors":
@@ -35,6 +38,10 @@ def test_equals_a_full_sort(state, seed):
             sparse = SparseTable(Sparse.of(csr_array(table)))
             held = DenseTable.of(table) if kind == "dense" else sparse
             terms += [Term(kind, held, Sparse.of(csr_array(rows)))]
-    queries = Queries.of_users(state, np.arange(USERS, dtype="i4"), Rules(repeats=True))
-    for found, own in zip(top_k(terms, queries, 10).items, scores, strict=True):
-        assert found.tolist() == np.lexsort((state.ties[1], -own, own == 0))[:10].tolist()
+    allowed = rng.random(ITEMS) < rng.choice([0.01, 1])
+    rules = Rules(allowed=item_bits(allowed))
+    queries = Queries.of_users(state, np.arange(USERS, dtype="i4"), rules)
+    for user, (found, own) in enumerate(zip(top_k(terms, queries, k).items, scores, strict=True)):
+        order = np.lexsort((state.ties[1], -own, own == 0))
+        order = order[allowed[order] & ~np.isin(order, queries.seen.between(user, user + 1).items)]
+        assert found[found >= 0].tolist() == order[:k].tolist()

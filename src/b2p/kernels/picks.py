@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from b2p.kernels.arrays import Address, Floats, Longs, Mask, Records, Sparse
+from b2p.kernels.arrays import CACHE_LINE, Address, Floats, Longs, Mask, Records, Sparse
 from b2p.kernels.compiling import inlined, kernel
-from b2p.kernels.lanes import LANES, floats_at, highest, indices_at, load, lowest
+from b2p.kernels.lanes import LANES, floats_at, highest, indices_at, load, lowest, prefetch
 from b2p.kernels.vectors import TILE, dot, panel_products
 
 PICK = np.dtype(
@@ -30,7 +30,8 @@ PICK = np.dtype(
     ],
     align=True,
 )
-# Blocks. The bounds of a longer row are followed by one for each group of 32 blocks.
+# The items in a group of blocks, and the most blocks of a catalogue that is not wide. The bounds
+# of a row's blocks are followed by those of its groups.
 WIDE = LANES * LANES
 _TILE_FLOATS = TILE * LANES + 16
 _SLACK = 1.001  # more than rounding can add to a dot product, as a share of its bound
@@ -134,18 +135,45 @@ def workspace(
 
 
 @inlined
+def sparse_entries(picks: Records, spans: Longs, sparse: Mask, q: int) -> int:
+    """How many query q has. This also starts to load the next query's, which lie far apart."""
+    entries = 0
+    for term in range(len(sparse)):
+        if sparse[term]:
+            for p in range(spans[term, q], spans[term, q + 1]):
+                entries += picks[p]["size"]
+            for p in range(spans[term, q + 1], spans[term, min(q + 2, spans.shape[1] - 1)]):
+                for start in (picks[p]["values"], picks[p]["guide"]):
+                    prefetch(start)
+                    prefetch(start + CACHE_LINE)
+    return entries
+
+
+@inlined
 def gather(
-    picks: Records, spans: Longs, sparse: Mask, q: int, own: Records, sums: Floats, high: Floats
-) -> int:
-    """Put query q's picks in `own`, all dense: each sparse term is summed into a row of `sums`."""
+    picks: Records,
+    spans: Longs,
+    sparse: Mask,
+    q: int,
+    own: Records,
+    sums: Floats,
+    high: Floats,
+    bounded: bool,
+) -> tuple[int, int]:
+    """Put query q's picks in `own`: the dense ones, then a row of `sums` for each sparse term.
+
+    Gives how many are dense, and how many there are. `bounded` gives those rows bounds in `high`.
+    """
     count = slot = 0
     for term in range(len(sparse)):
+        for p in range(spans[term, q], 0 if sparse[term] else spans[term, q + 1]):
+            own[count] = picks[p]
+            own[count]["term"] = term
+            count += 1
+    dense, blocks = count, sums.shape[1] // LANES
+    for term in range(len(sparse)):
         start, stop = spans[term, q], spans[term, q + 1]
-        if not sparse[term]:
-            for p in range(start, stop):
-                own[count] = picks[p]
-                own[count]["term"] = term
-                count += 1
+        if not sparse[term] or start == stop:
             continue
         for p in range(start, stop):
             values, columns = floats_at(picks[p]["values"]), indices_at(picks[p]["guide"])
@@ -154,40 +182,37 @@ def gather(
                 column = np.uint32(columns[entry])
                 total = sums[slot, column] + weight * values[entry]
                 sums[slot, column] = total
-                block = column // np.uint32(LANES)
-                high[slot, block] = max(high[slot, block], total)
-        if sums.shape[1] > WIDE * LANES:
-            groups = high[slot, groups_at(sums.shape[1] // LANES) :]
-            groups[:] = 0
-            for p in range(start, stop):
-                columns = indices_at(picks[p]["guide"])
-                for entry in range(picks[p]["size"]):
-                    block = np.uint32(columns[entry]) // np.uint32(LANES)
-                    groups[block // LANES] = max(groups[block // LANES], high[slot, block])
-        if start < stop:
-            own[count]["values"] = np.int64(sums.ctypes.data) + 4 * slot * sums.shape[1]
-            own[count]["guide"] = np.int64(high.ctypes.data) + 4 * slot * high.shape[1]
-            own[count]["size"] = sums.shape[1] // LANES
-            own[count]["weight"] = own[count]["reach"] = 1
-            own[count]["factors"] = 0
-            own[count]["term"] = term
-            count += 1
+                if bounded:
+                    block = column // np.uint32(LANES)
+                    high[slot, block] = max(high[slot, block], total)
+        guide = np.int64(high.ctypes.data) + 4 * slot * high.shape[1]
+        for group in range(groups_at(blocks) // LANES if bounded and blocks > WIDE else 0):
+            high[slot, groups_at(blocks) + group] = highest(load(guide, group))
+        own[count]["values"] = np.int64(sums.ctypes.data) + 4 * slot * sums.shape[1]
+        own[count]["guide"], own[count]["size"] = guide, blocks
+        own[count]["weight"] = own[count]["reach"] = 1
+        own[count]["factors"] = 0
+        own[count]["term"] = term
+        count += 1
         slot += 1
-    return count
+    return dense, count
 
 
 @inlined
-def release(picks: Records, spans: Longs, sparse: Mask, q: int, sums: Floats, high: Floats) -> None:
+def release(
+    picks: Records, spans: Longs, sparse: Mask, q: int, sums: Floats, high: Floats, bounded: bool
+) -> None:
     """Zero what `gather` wrote, at a cost that follows the entries and not the catalogue."""
     slot = 0
     for term in range(len(sparse)):
-        if sparse[term]:
+        if sparse[term] and spans[term, q] < spans[term, q + 1]:
             for p in range(spans[term, q], spans[term, q + 1]):
                 columns = indices_at(picks[p]["guide"])
                 for entry in range(picks[p]["size"]):
                     column = np.uint32(columns[entry])
                     sums[slot, column] = 0
-                    high[slot, column // np.uint32(LANES)] = 0
+                    if bounded:
+                        high[slot, column // np.uint32(LANES)] = 0
             slot += 1
 
 
@@ -239,10 +264,10 @@ def given_scores(picks: Records, spans: Longs, sparse: Mask, blocks: int, given:
     scores, tiles = np.zeros(len(given.columns), np.float32), tiles_for(picks, spans)
     for q in range(len(given.offsets) - 1):
         more, at = len(given.offsets) - 2 - q, np.int64(tiles.ctypes.data)
-        count = gather(picks, spans, sparse, q, own, sums, high)
+        _, count = gather(picks, spans, sparse, q, own, sums, high, False)
         for p in range(count):
             for entry in range(given.offsets[q], given.offsets[q + 1]):
                 if given.columns[entry] >= 0:
                     scores[entry] += part(own[p], given.columns[entry], more, at)
-        release(picks, spans, sparse, q, sums, high)
+        release(picks, spans, sparse, q, sums, high, False)
     return scores

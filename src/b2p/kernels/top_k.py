@@ -3,33 +3,47 @@
 Items go in blocks of 32. The same weighted sum over each row's block maxima bounds every score in
 a block from above, so blocks that cannot reach the list are never read. Rounding is monotonic and
 both sums run in the same order, which makes the bound, and so the list, exact. In a wide
-catalogue, groups of 32 blocks are bounded in the same way first.
+catalogue, groups of 32 blocks are bounded in the same way first, and sparse entries that are few
+and far between are tried one by one, so that the cost follows them and not the catalogue.
 """
 
 import numpy as np
 
 from b2p.kernels.arrays import Address, Codes, Floats, Indices, Longs, Mask, Records
+from b2p.kernels.candidates import list_entries, offer_each, room_to_try
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
-from b2p.kernels.picks import WIDE, block_at, gather, groups_at, part, release, tiles_for, workspace
+from b2p.kernels.picks import (
+    WIDE,
+    block_at,
+    gather,
+    groups_at,
+    part,
+    release,
+    sparse_entries,
+    tiles_for,
+    workspace,
+)
 from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, room_for, score_of
 
 
 @inlined
-def _hopeful_groups(own: Records, count: int, span: int, floor: np.float32) -> int:
-    """A bit for each of 32 groups. Only wide rows reach past the first span of them."""
-    bounds = repeated(0.0)
-    for p in range(count):
-        if span * WIDE < own[p]["size"]:
-            guide = own[p]["guide"] + 4 * groups_at(own[p]["size"])
-            bounds = add_scaled(bounds, own[p]["reach"], load(guide, span))
-    return int(at_least(bounds, floor))
+def _bound_groups(own: Records, count: int, ceilings: Floats) -> None:
+    for span in range(len(ceilings) // LANES):
+        bounds = repeated(0.0)
+        for p in range(count):
+            if span * WIDE < own[p]["size"]:
+                guide = own[p]["guide"] + 4 * groups_at(own[p]["size"])
+                bounds = add_scaled(bounds, own[p]["reach"], load(guide, span))
+        store(ceilings.ctypes.data, span, bounds)
 
 
 @inlined
 def _select(
     own: Records,
+    bounded: int,
     count: int,
+    ceilings: Floats,
     open_: Longs,
     places: Indices,
     keys: Longs,
@@ -37,18 +51,16 @@ def _select(
     more: int,
     tiles: Address,
 ) -> None:
+    """Offer the blocks in which the first `bounded` picks leave hope."""
     blocks = 0
-    for p in range(count):
+    for p in range(bounded):
         blocks = max(blocks, min(own[p]["size"], len(open_)))
-    floor, groups = np.float32(-np.inf), -1
+    floor = score_of(keys[0])
     for group in range((blocks + LANES - 1) // LANES):
-        if group >= LANES:
-            if group % LANES == 0:
-                groups = _hopeful_groups(own, count, group // LANES, floor)
-            if not groups >> (group % LANES) & 1:
-                continue
+        if ceilings[group] < floor:
+            continue
         bounds = repeated(0.0)
-        for p in range(count):
+        for p in range(bounded):
             if group * LANES < own[p]["size"]:
                 bounds = add_scaled(bounds, own[p]["reach"], load(own[p]["guide"], group))
         hopeful = at_least(bounds, floor) & ((1 << min(LANES, blocks - group * LANES)) - 1)
@@ -83,7 +95,8 @@ def _largest_term(own: Records, count: int, item: int, more: int, tiles: Address
         for p in range(count):
             total += part(own[p], item, more, tiles)
             if p + 1 == count or own[p + 1]["term"] != own[p]["term"]:
-                if total > largest and total != 0:
+                wins = total > largest or (total == largest and own[p]["term"] < term)
+                if wins and total != 0:
                     term, largest = own[p]["term"], total
                 total = np.float32(0)
     return int(term)
@@ -118,14 +131,23 @@ def best_items(
     terms = np.full((queries, k), len(sparse), np.uint8)
     own, sums, high = workspace(picks, spans, sparse, len(allowed))
     open_, keys, spill = allowed.copy(), room_for(k), np.empty(LANES, np.float32)
-    tiles = tiles_for(picks, spans)
+    tiles, wide = tiles_for(picks, spans), len(allowed) > WIDE
+    ceilings = np.full(groups_at(len(allowed) // LANES + 1), np.inf, np.float32)
+    tried = room_to_try(len(allowed) * wide, k)  # for as many entries as there are blocks
     for q in range(queries):
         more, products = queries - 1 - q, np.int64(tiles.ctypes.data) * (len(tiles) > 0)
-        count = gather(picks, spans, sparse, q, own, sums, high)
+        few = wide and not products and sparse_entries(picks, spans, sparse, q) <= len(tried.asked)
+        dense, count = gather(picks, spans, sparse, q, own, sums, high, not few)
+        in_blocks = dense if few else count
+        if wide:
+            _bound_groups(own, in_blocks, ceilings)
         for p in range(seen_offsets[q], seen_offsets[q + 1]):
             _close(open_, seen[p])
         keys[:] = VACANT
-        _select(own, count, open_, places, keys, spill, more, products)
+        _select(own, in_blocks, count, ceilings, open_, places, keys, spill, more, products)
+        if few:
+            size = list_entries(picks, spans, sparse, q, tried.asked)
+            offer_each(own, dense, count, size, tried, ceilings, open_, order, places, keys)
         best_first(keys)
         found = 0
         while found < k and keys[found] != VACANT:
@@ -149,5 +171,5 @@ def best_items(
                 open_[items[q, at] // LANES] = allowed[items[q, at] // LANES]
         for p in range(seen_offsets[q], seen_offsets[q + 1]):
             open_[seen[p] // LANES] = allowed[seen[p] // LANES]
-        release(picks, spans, sparse, q, sums, high)
+        release(picks, spans, sparse, q, sums, high, not few)
     return items, scores, terms

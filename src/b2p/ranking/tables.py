@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Longs, Records, Sparse, aligned_zeros
 from b2p.kernels.lanes import LANES, blocks_for
-from b2p.kernels.picks import WIDE, block_extremes, pick_dense, pick_factors, pick_sparse
+from b2p.kernels.picks import block_extremes, pick_dense, pick_factors, pick_sparse
 
 _DENSE_CELLS = 2**23  # Up to here, adding a whole row beats scattering its entries.
 
@@ -29,9 +29,7 @@ def padded_copy(rows: NDArray[Any]) -> Floats:
     return values
 
 
-def _with_groups(bounds: Floats, blocks: int, extreme: np.ufunc) -> Floats:
-    if blocks <= WIDE:
-        return bounds
+def _with_groups(bounds: Floats, extreme: np.ufunc) -> Floats:
     groups = extreme.reduce(bounds.reshape(len(bounds), bounds.shape[1] // LANES, LANES), axis=2)
     return padded_copy(np.hstack([bounds, groups]))
 
@@ -58,8 +56,7 @@ class DenseTable:
         shape = len(self.values), padded(self.values.shape[1] // LANES)
         high, low = aligned_zeros(*shape), aligned_zeros(*shape)
         block_extremes(self.values, high, low)
-        blocks = self.values.shape[1] // LANES
-        return _with_groups(high, blocks, np.maximum), _with_groups(low, blocks, np.minimum)
+        return _with_groups(high, np.maximum), _with_groups(low, np.minimum)
 
     def pick(self, rows: Sparse, scale: Floats, spans: Longs, picks: Records) -> None:
         pick_dense(self.values, *self._extremes, rows, scale, spans, picks)
@@ -97,7 +94,7 @@ class FactorTable:
             self._panels[: len(factors[lane::LANES]), :, lane] = factors[lane::LANES]
         squares = np.einsum("bfl,bfl->bl", self._panels, self._panels)
         longest = padded_copy(np.sqrt(squares.max(axis=1))[None])
-        self._longest = _with_groups(longest, blocks, np.maximum)
+        self._longest = _with_groups(longest, np.maximum)
 
     def rows(self, vectors: Floats) -> Sparse:
         """From a vector for each query."""
