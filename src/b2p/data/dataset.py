@@ -16,15 +16,17 @@ from b2p.data.events import EventArrays
 from b2p.data.histories import Histories
 from b2p.data.horizon import choose_horizon
 from b2p.data.ids import Ids, id_order, like
+from b2p.data.item_order import numbering
 from b2p.data.memo import Memo
 from b2p.data.reading import Note, ReadOptions, Source, parse_instant, read_events
 from b2p.data.reading.items import read_catalogue
 from b2p.data.scattered.chunks import check_readable_whole
-from b2p.data.state import State, popular_first
+from b2p.data.state import State
 from b2p.data.summary import Summary, remarks
 from b2p.errors import InputError
 from b2p.kernels.arrays import Mask
 from b2p.kernels.pairs import UNDATED
+from b2p.kernels.positions import counts_of
 
 T = TypeVar("T")
 Instant = str | date | int | float
@@ -120,7 +122,7 @@ class Dataset:
             dated = events if events.dated.all() else events.select(events.dated)
             if len(dated.times) and np.ptp(dated.times):
                 step = choose_horizon(dated.items, dated.times)
-        order = popular_first(catalogue, *events.audiences(now - step, len(catalogue)))
+        order = numbering(catalogue, *events.audiences(now - step, len(catalogue)))
         events, catalogue = events.renumbered(inverse(order)), catalogue.in_order(order)
         return cls(events, users, catalogue, now, step, chose_horizon=horizon is None)
 
@@ -131,7 +133,7 @@ class Dataset:
         `now`, always.
         """
         users, events = self.events.select(rows).of_present(self.users.values)
-        used = np.bincount(events.items, minlength=len(self.catalogue)) > 0
+        used = counts_of(events.items, len(self.catalogue)) > 0
         catalogue, kept = self.catalogue.as_of(now, used)
         events = events.renumbered(np.cumsum(kept, dtype=np.int32) - 1)
         data = self._arranged(events, Ids(users), catalogue, now, horizon or self.horizon)
@@ -174,7 +176,7 @@ class Dataset:
     def state(self) -> State:
         anonymous, known = self.events.apart()
         size, times = len(anonymous.users), self.events.times
-        lengths = np.bincount(known.users, minlength=len(self.users))
+        lengths = counts_of(known.users, len(self.users))
         return State(
             self.users,
             self.catalogue,

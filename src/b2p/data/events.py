@@ -1,5 +1,6 @@
 """Events as arrays of positions."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,10 @@ import polars as pl
 
 from b2p.kernels.arrays import Floats, Indices, Longs, Mask, offsets_of
 from b2p.kernels.pairs import UNDATED, Events, audiences, group_by_user
+from b2p.kernels.positions import counts_of, looked_up
+from b2p.kernels.threads import over_ranges, thread_count
+
+_USERS = 2**16  # for a thread, at the least, since each reads all the events
 
 
 class EventArrays(NamedTuple):
@@ -30,11 +35,13 @@ class EventArrays(NamedTuple):
 
     @classmethod
     def of(cls, frame: pl.DataFrame, users: Indices, items: Indices) -> "EventArrays":
-        events, counts = cls.ungrouped(frame, users, items), np.bincount(users + 1, minlength=1)
+        events = cls.ungrouped(frame, users, items)
+        counts = np.roll(counts_of(users, int(users.max(initial=-1)) + 2), 1)
         grouped = np.repeat(np.arange(-1, len(counts) - 1, dtype=np.int32), counts)
         ratings = np.full_like(events[3], np.nan) if "rating" in frame.columns else events[3]
         out = grouped, np.empty_like(items), np.empty_like(events[2]), ratings
-        group_by_user(events, offsets_of(counts), out)
+        cursors, share = offsets_of(counts), max(-(-len(counts) // thread_count()), _USERS)
+        over_ranges(partial(group_by_user, events, cursors, out), len(counts), share)
         return cls(*out)
 
     def select(self, rows: Mask | slice) -> "EventArrays":
@@ -47,11 +54,11 @@ class EventArrays(NamedTuple):
         present[self.users] = True
         places = np.cumsum(present, dtype=np.int32) - 1
         places[-1] = -1
-        return users.filter(present[:-1]), self._replace(users=places[self.users])
+        return users.filter(present[:-1]), self._replace(users=looked_up(places, self.users))
 
     def renumbered(self, places: Indices) -> "EventArrays":
         """With item i at `places[i]`."""
-        return self._replace(items=places.take(self.items))
+        return self._replace(items=looked_up(places, self.items))
 
     def audiences(self, step_start: int, items: int) -> tuple[Longs, Longs]:
         """Each item's distinct users: in the last step, and ever."""

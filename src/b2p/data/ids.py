@@ -1,6 +1,7 @@
 """Users' and items' ids, and their positions in the arrays."""
 
 import re
+import typing
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Real
@@ -11,6 +12,7 @@ import polars as pl
 from b2p.data.id_index import IdIndex, number_in
 from b2p.errors import InputError
 from b2p.kernels.arrays import Indices
+from b2p.kernels.positions import looked_up
 
 Id = int | str
 
@@ -108,14 +110,14 @@ class Ids:
     def encode(cls, column: pl.Series) -> tuple["Ids", Indices]:
         """A clean column's distinct ids in `id_order`, and each row's position; -1 for null."""
         if column.dtype == pl.Int64 and len(column) and not column.has_nulls():
-            numbers = column.to_numpy()
-            low, high = int(numbers.min()), int(numbers.max())
-            if high - low < 4 * len(numbers):  # Close together: a table beats hashing.
-                numbers = numbers - low
+            low, high = typing.cast(tuple[int, int], (column.min(), column.max()))
+            if high - low < min(4 * len(column), 2**31):  # Close together: a table beats hashing.
+                chunks = (chunk.to_numpy() - low for chunk in column.get_chunks())
+                numbers = np.concatenate([chunk.astype(np.int32) for chunk in chunks])
                 present = np.zeros(high - low + 1, np.bool_)
                 present[numbers] = True
                 values = pl.Series(column.name, np.flatnonzero(present) + low)
-                return cls(values), (np.cumsum(present, dtype=np.int32) - 1).take(numbers)
+                return cls(values), looked_up(np.cumsum(present, dtype=np.int32) - 1, numbers)
         values = column.drop_nulls().unique()
         ids = cls(values.gather(id_order(values)))
         return ids, ids.find(column)

@@ -3,20 +3,21 @@
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from b2p.data.blocks import Block
 from b2p.data.catalogue import Catalogue, inverse
 from b2p.data.histories import Histories
 from b2p.data.holdings import Holdings
 from b2p.data.ids import Ids
+from b2p.data.item_order import popular_first
 from b2p.data.parts import Held, Lazy, Parts
 from b2p.data.tallies import Audiences, Births, Decayed, Tally
 from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.kernels.pairs import UNDATED
+from b2p.kernels.positions import counts_of
 
 T = TypeVar("T", bound=Tally)
 R = TypeVar("R")
@@ -88,7 +89,7 @@ class State(Holdings):
         """The sums of X's columns: `popularity` without the rows that have no user."""
 
         def count(part: State) -> Longs:
-            return np.bincount(part.interest.items, minlength=len(part.catalogue))
+            return counts_of(part.interest.items, len(part.catalogue))
 
         return self.derived("interactions", lambda: self.parts.total(count))
 
@@ -98,7 +99,7 @@ class State(Holdings):
 
         def count(part: State) -> Longs:
             size, both = len(part.catalogue), (part.histories, part.anonymous)
-            return np.add(*(np.bincount(x.items, minlength=size) for x in both))
+            return np.add(*(counts_of(x.items, size) for x in both))
 
         return self.derived("mentions", lambda: self.parts.total(count))
 
@@ -118,12 +119,17 @@ class State(Holdings):
         return self.derived("born", lambda: self.tally("births", lambda: Births(self)).times.copy())
 
     def decayed(self, half_lives: tuple[float, ...]) -> Doubles:
-        """Items × `strata.BROAD` × half-lives: users, weighted by the age of their latest event."""
+        """Items × `strata.BROAD` × half-lives: users, weighted by the age of their latest event.
+
+        It is the tally's own array, which follows later changes.
+        """
 
         def totals() -> Doubles:
             tally = self.tally(("decayed", half_lives), lambda: Decayed(self, half_lives))
             # Taking a row out again can leave a rounding error behind.
-            return np.maximum(tally.totals, 0) * (self.popularity() > 0)[:, None, None]
+            totals = np.maximum(tally.totals, 0, out=tally.totals)
+            totals[self.popularity() == 0] = 0
+            return totals
 
         return self.derived(("decayed", half_lives), totals)
 
@@ -176,7 +182,3 @@ class State(Holdings):
 
 def _people(state: State) -> int:
     return len(state.users) + state.anonymous.rows
-
-
-def popular_first(catalogue: Catalogue, recent: NDArray[Any], ever: Longs) -> Indices:
-    return np.lexsort((catalogue.id_places, -ever, -recent)).astype(np.int32)

@@ -1,15 +1,15 @@
 """Counts that add up over users, and so can follow a change without a pass over everyone."""
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from b2p.data import strata
 from b2p.data.histories import Histories
-from b2p.kernels.arrays import Doubles, Longs
+from b2p.kernels.arrays import Doubles, Longs, grown
 from b2p.kernels.decay import add_decayed
 from b2p.kernels.pairs import UNDATED
+from b2p.kernels.positions import counts_of
 
 if TYPE_CHECKING:
     from b2p.data.state import State
@@ -32,9 +32,9 @@ class Audiences:
 
     def change(self, state: "State", removed: Histories, added: Histories) -> bool:
         size, journal = len(state.catalogue), [self._recent]
-        self._ever = _padded(self._ever, size)
+        self._ever = grown(self._ever, size)
         for x, sign in ((removed, -1), (added, 1)):
-            self._ever += sign * np.bincount(x.items, minlength=size)
+            self._ever += sign * counts_of(x.items, size)
             at = np.flatnonzero(x.last >= self.floor)
             journal.append(np.stack([x.last[at], x.items[at], np.full(len(at), sign)]))
         self._recent = np.concatenate(journal, axis=1)
@@ -60,8 +60,10 @@ class Decayed:
             self.change(state, Histories.empty(0), x)
 
     def change(self, state: "State", removed: Histories, added: Histories) -> bool:
-        self.totals = _padded(self.totals, len(state.catalogue))
-        self.totals *= np.exp2((self._clock - state.latest) / self._half_lives)
+        if self._clock != state.latest:
+            fading = np.exp2((self._clock - state.latest) / self._half_lives)
+            self.totals *= np.tile(fading, (len(strata.BROAD), 1))
+        self.totals = grown(self.totals, len(state.catalogue))
         self._clock = state.latest
         for x, sign in ((removed, -1), (added, 1)):
             groups = (np.searchsorted(strata.BROAD, x.lengths, "right") - 1).astype(np.int32)
@@ -88,7 +90,3 @@ class Births:
         )
         # A lower rating can take back the very event that was first.
         return state.min_rating is None
-
-
-def _padded(array: NDArray[Any], size: int) -> NDArray[Any]:
-    return np.concatenate([array, np.zeros((size - len(array), *array.shape[1:]), array.dtype)])

@@ -6,6 +6,7 @@ from b2p.kernels.arrays import Floats, Indices, Longs, Mask, Records
 from b2p.kernels.compiling import inlined, kernel
 
 UNDATED = -(2**62)  # The time of an event that has none: before everything.
+_BATCH = 1024
 
 FACTS = np.dtype(
     [
@@ -20,15 +21,25 @@ Events = tuple[Indices, Indices, Longs, Floats]  # users, items, times, ratings
 
 
 @kernel
-def group_by_user(events: Events, cursor: Longs, out: Events) -> None:
-    """A stable counting sort. `cursor[u + 1]` is where user u's events start; -1 comes first."""
+def group_by_user(events: Events, cursor: Longs, out: Events, start: int, stop: int) -> None:
+    """A stable counting sort, for these cursors. User u's events go to `cursor[u + 1]`."""
     users, items, times, ratings = events
-    for at in range(len(users)):
-        to = cursor[users[at] + 1]
-        cursor[users[at] + 1] += 1
-        out[1][to], out[2][to] = items[at], times[at]
-        if ratings[at] == ratings[at]:
-            out[3][to] = ratings[at]
+    own, targets = np.empty(_BATCH, np.uint64), np.empty(_BATCH, np.uint64)
+    for first in range(0, len(users), _BATCH):
+        # In short loops with no branches, so that the loads of each wait for memory together.
+        count = 0
+        for at in range(first, min(first + _BATCH, len(users))):
+            own[count] = at
+            count += int(np.uint64(users[at] + 1 - start) < np.uint64(stop - start))
+        for nth in range(count):
+            user = np.uint32(users[own[nth]] + 1)
+            targets[nth] = cursor[user]
+            cursor[user] += 1
+        for nth in range(count):
+            event, to = own[nth], targets[nth]
+            out[1][to], out[2][to] = items[event], times[event]
+            if ratings[event] == ratings[event]:
+                out[3][to] = ratings[event]
 
 
 @kernel

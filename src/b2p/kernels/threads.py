@@ -1,6 +1,7 @@
 """Run a kernel over ranges of rows on a pool of threads."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -12,9 +13,16 @@ from b2p.errors import InputError
 
 R = TypeVar("R")
 
+_worker = threading.local()
+
 
 def thread_count() -> int:
-    """`B2P_THREADS`, or the cores that this process may use (Polars heeds container quotas)."""
+    """`B2P_THREADS`, or the cores that this process may use (Polars heeds container quotas).
+
+    A thread of a pool gets its share of them.
+    """
+    if share := getattr(_worker, "share", 0):
+        return int(share)
     chosen = os.environ.get("B2P_THREADS")
     if not chosen:
         return pl.thread_pool_size()
@@ -31,7 +39,9 @@ def over_ranges(work: Callable[[int, int], R], rows: int, size: int, label: str 
     if rows <= size:
         return [work(0, rows)]
     starts = range(0, rows, size)
-    pool = ThreadPoolExecutor(thread_count())
+    threads = thread_count()
+    share = max(threads // len(starts), 1)
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "share", share))
     try:
         results = pool.map(lambda start: work(start, min(start + size, rows)), starts)
         return list(progress.track(results, label, len(starts)))

@@ -15,12 +15,12 @@ from b2p.data.durations import DAY
 from b2p.data.events import EventArrays
 from b2p.data.horizon import SAMPLE, horizon_from
 from b2p.data.ids import Ids, id_order
+from b2p.data.item_order import numbering
 from b2p.data.parts import Parts
 from b2p.data.reading import Note
 from b2p.data.room import EVENT_BYTES, check_room
 from b2p.data.sampling import of_lengths, on_sample, sampled_rows
 from b2p.data.scattered.state import Overview, ScatteredState, Users, elsewhere
-from b2p.data.state import popular_first
 from b2p.kernels.arrays import Indices, Longs, Mask
 from b2p.kernels.pairs import UNDATED
 
@@ -118,7 +118,7 @@ class ScatteredDataset(Dataset):
         """With the clock and the order of items that the same log would have in memory."""
         end, size = census.latest + 1 if now is None else now, len(catalogue)
         step = horizon or (chosen_horizon(rows, census) if census.start < census.latest else DAY)
-        order = popular_first(
+        order = numbering(
             catalogue, *rows.total(lambda p: p.events.audiences(end - step, size))
         )
         places, clock = rows.shared(inverse(order)), Clock(census.start, census.latest, end, step)

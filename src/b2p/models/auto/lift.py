@@ -1,6 +1,6 @@
 """Which items the users of each item are turning to now, against what everyone is turning to.
 
-    lift[j, i] = log L[j, i] + log((C[j, i] + α) / (L[j, i] · E[j, i] + α))
+    lift[j, i] = log((C[j, i] + α) / (E[j, i] + α / L[j, i]))
 
 C counts the users of j who lately took up i, E is what C would be if j said nothing of i, and L is
 the same ratio between the two items' genres, toward which thin counts are shrunk. Counting only
@@ -8,8 +8,7 @@ recent events on the i side keeps items from looking related just for having bee
 """
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,10 +16,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from b2p.data.histories import Histories
-from b2p.data.state import State, popular_first
-from b2p.kernels.arrays import Floats, Indices, Longs, Sparse, aligned_zeros, offsets_of
+from b2p.data.item_order import popular_first
+from b2p.data.state import State
+from b2p.kernels.arrays import Floats, Indices, Longs, Sparse, aligned_zeros
 from b2p.kernels.pairs import UNDATED
 from b2p.kernels.products import add_product
+from b2p.kernels.uptake import Fading, add_heat, split_uptake
 from b2p.ranking.tables import DenseTable, SparseTable, Table, padded
 
 HALF_LIFE = 2.0  # steps, or longer if it takes longer to gather _ENOUGH interactions
@@ -38,20 +39,22 @@ _GENRES = 1024
 class Lift:
     """Made from the pairs that began before `until`, so that later events leave it as it is."""
 
-    until: int
     rows: Indices  # each item's row, or -1; the last entry stands for every newer item
     tables: tuple[Table, ...]
+    until: int
     involved: Indices  # the items of its rows and columns
     genres: pl.DataFrame  # theirs
 
     @classmethod
     def of(cls, state: State, until: int, leading: int, genres: bool) -> "Lift":
         """`leading` is how many items, from the first, may have dense columns."""
-        earlier, size = state.parts.map(partial(_before, until)), len(state.catalogue)
-        times = earlier.total(lambda x: _latest(x.first), lambda *both: _latest(np.hstack(both)))
-        fading = _Fading.of(times, state.horizon)
-        weighted = earlier.map(lambda x: (x, fading.recency(x.first)))
-        heat, ever = weighted.total(lambda part: _heat(*part, size))
+        parts, size = state.parts, len(state.catalogue)
+        times = parts.total(
+            lambda part: _latest(part.interest.first, until),
+            lambda *both: _latest(np.hstack(both), until),
+        )
+        fading = _fading(times, until, state.horizon)
+        heat, ever = parts.total(lambda part: _heat(part.interest, fading, size))
         order = popular_first(state.catalogue, heat, ever)
         hottest = order[: np.count_nonzero(ever)]
         width = min(padded(_covering(heat[hottest])), _TARGETS, leading)
@@ -61,7 +64,7 @@ class Lift:
         rows = _positions(sources, size)
 
         cells = _positions(targets, size), len(targets), rows, len(sources)
-        counts, total, squares = weighted.total(lambda part: _counts(*part, *cells))
+        counts, total, squares = parts.total(lambda part: _counts(part.interest, fading, *cells))
         # In units of one typical event, so that α means the same whatever the weights.
         counts = np.ascontiguousarray(counts.T)
         counts *= total / max(squares, 1e-30)
@@ -69,11 +72,13 @@ class Lift:
         same = rows[targets][own], np.flatnonzero(own)
         counts[same] = 0
         expected = _independent(counts, same)
-        lift = np.ones_like(counts)
+        prior = np.ones(1, np.float32)
         if genres and len(state.catalogue.genres):
-            lift = _genre_lift(state, counts, expected, sources, targets)
-        expected *= lift
-        lift *= (counts + _ALPHA) / (expected + _ALPHA)
+            prior = _genre_lift(state, counts, expected, sources, targets)
+        lift = counts  # In place from here on: fresh memory would take most of the time.
+        lift += _ALPHA
+        expected += np.divide(_ALPHA, prior, out=prior)
+        lift /= expected
         np.log(lift, out=lift)
         lift[same] = 0
 
@@ -85,7 +90,7 @@ class Lift:
             )
             tables += (SparseTable(Sparse(offsets, columns, lift[:, width:].flatten())),)
         involved = np.union1d(sources, targets)
-        return cls(until, rows, tables, involved, _genres_of(state, involved))
+        return cls(rows, tables, until, involved, _genres_of(state, involved))
 
     def holds(self, state: State, until: int) -> bool:
         """Whether it is of this tick, and its items have the genres that they had."""
@@ -106,40 +111,26 @@ def _genres_of(state: State, items: Indices) -> pl.DataFrame:
     return catalogue.of_content.latest("genres of", items.tobytes(), pairs)
 
 
-def _before(until: int, part: State) -> Histories:
-    x = part.interest
-    return x.where(x.first < until) if part.latest >= until else x
-
-
-def _latest(times: Longs) -> Longs:
+def _latest(times: Longs, until: int) -> Longs:
     """Of the dated ones, as many as can count."""
-    dated = times[times > UNDATED]
+    dated = times[(times > UNDATED) & (times < until)]
     if len(dated) > _MOST:
         dated.partition(len(dated) - _MOST)
-    return dated[-_MOST:].copy()
+    return np.sort(dated[-_MOST:])
 
 
-class _Fading(NamedTuple):
-    latest: int
-    oldest: float
-    half_life: float
-
-    @classmethod
-    def of(cls, times: Longs, step: int) -> "_Fading":
-        if not len(times):
-            return cls(UNDATED, UNDATED, 1)
-        latest, kept = int(times.max()), max(len(times) - _ENOUGH, 0)
-        half_life = max(HALF_LIFE * step, latest - int(np.partition(times, kept)[kept]))
-        return cls(latest, max(int(times.min()), latest - 10 * half_life), half_life)
-
-    def recency(self, times: Longs) -> Floats:
-        weights, recent = np.zeros(len(times), np.float32), np.flatnonzero(times >= self.oldest)
-        weights[recent] = np.exp2((times[recent] - self.latest) / self.half_life)
-        return weights
+def _fading(times: Longs, until: int, step: int) -> Fading:
+    if not len(times):
+        return until, UNDATED, float(UNDATED), 1.0
+    latest = int(times[-1])
+    half_life = float(max(HALF_LIFE * step, latest - int(times[-_ENOUGH:][0])))
+    return until, latest, max(float(times[0]), latest - 10 * half_life), half_life
 
 
-def _heat(x: Histories, recency: Floats, size: int) -> tuple[NDArray[Any], Longs]:
-    return np.bincount(x.items, recency, size), np.bincount(x.items, minlength=size)
+def _heat(x: Histories, fading: Fading, size: int) -> tuple[NDArray[Any], Longs]:
+    heat, ever = np.zeros(size), np.zeros(size, np.int64)
+    add_heat(x.items, x.facts, fading, heat, ever)
+    return heat, ever
 
 
 def _covering(heat: NDArray[Any]) -> int:
@@ -154,17 +145,22 @@ def _positions(items: Indices, size: int) -> Indices:
 
 
 def _counts(
-    x: Histories, recency: Floats, columns: Indices, width: int, rows: Indices, height: int
+    x: Histories, fading: Fading, columns: Indices, width: int, rows: Indices, height: int
 ) -> tuple[Floats, float, float]:
     """Cᵀ, and the sums of its events' weights and of their squares."""
-    column, row = columns[x.items], rows[x.items]
-    taken, had = (column >= 0) & (recency > 0), row >= 0
-    offsets = offsets_of(taken)[x.offsets]
+    room = len(x.items)  # Little of it is touched.
+    blank = [
+        Sparse(np.zeros(x.rows + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
+        for _ in range(2)
+    ]
     # A heavy user is in many pairs, and says less with each.
-    weights = recency[taken] * (np.maximum(x.lengths - 1, 1) ** -_DAMPING).repeat(np.diff(offsets))
-    uptake = Sparse(offsets, column[taken], weights.astype(np.float32)).transposed(width)
-    counts = aligned_zeros(width, height)
-    add_product(uptake, Sparse.ones(offsets_of(had)[x.offsets], row[had]), counts)
+    users = split_uptake(*x, fading, _DAMPING, columns, rows, blank[0], blank[1])
+    taken, had = (
+        Sparse(offsets[: users + 1], cells[: offsets[users]], values[: offsets[users]])
+        for offsets, cells, values in blank
+    )
+    counts, weights = aligned_zeros(width, height), taken.values.astype(np.float64)
+    add_product(taken.transposed(width), had, counts)
     return counts, float(weights.sum()), float(weights @ weights)
 
 
