@@ -8,9 +8,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import environments
+from formats import duration
 from jobs import Contender
 from running import parser_for, publish
-from tables import duration
 from timing import ContenderError, Pythons, Trial
 
 environments.VERSIONS["sansa"] = "1.1.0"  # It needs SuiteSparse's headers to install.

@@ -79,7 +79,7 @@ def test_a_long_wide_log_learns_from_the_same_sample_anywhere(files, tmp_path, m
     fitted = in_parts.fit_in_parts(
         scattered(files[0], tmp_path, 5, files[1], horizon="1d"), whole.model
     )
-    assert any("4 earlier steps of 1d, on " in note for note in whole.notes)
+    assert any("2 earlier steps of 1d, on " in note for note in whole.notes)
     assert whole._scorer.tail.width > 32
     np.testing.assert_allclose(fitted.scorer.weights, whole._scorer.weights, atol=1e-4)
     assert_same_lists(lists_by_part(fitted), whole.recommend())

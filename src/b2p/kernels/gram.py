@@ -6,7 +6,7 @@ from b2p.kernels.arrays import Floats, Sparse
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import prefetch
 
-_TILE = 64
+_TILE, _STRIP = 64, 2048
 _AHEAD = 8
 
 
@@ -43,6 +43,19 @@ def add_product_rows(left: Sparse, right: Sparse, first: int, lower: bool, out: 
         for target in range(width):
             out[at, target] += sums[target]
             sums[target] = 0
+
+
+@kernel
+def add_weighted_rows(weights: Floats, rows: Floats, out: Floats) -> None:
+    """out += weights @ rows. Unlike in BLAS, rounding does not depend on a column's position."""
+    for start in range(0, rows.shape[1], _STRIP):
+        stop = min(start + _STRIP, rows.shape[1])
+        for target in range(len(weights)):
+            for source in range(len(rows)):
+                weight = weights[target, source]
+                if weight != 0:
+                    for column in range(np.uint64(start), np.uint64(stop)):
+                        out[target, column] += weight * rows[source, column]
 
 
 @kernel

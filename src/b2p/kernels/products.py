@@ -35,7 +35,7 @@ def lower_gram(x: Sparse, transposed: Sparse, size: int) -> Floats:
 def invert(lower: Floats) -> bool:
     """Turn a lower triangle into the whole inverse. False if it is not positive definite."""
     # LAPACK reads by column, so it sees the transpose, and an upper triangle.
-    with _blas_threads():
+    with blas_threads():
         _, failed = lapack.spotrf(lower.T, lower=False, clean=False, overwrite_a=True)
         if failed or lapack.spotri(lower.T, lower=False, overwrite_c=True)[1]:
             return False
@@ -45,12 +45,14 @@ def invert(lower: Floats) -> bool:
 
 def subtract_product(out: Floats, left: Floats, right: Floats) -> None:
     """out −= leftᵀ right"""
-    with _blas_threads():
+    with blas_threads():
         blas.sgemm(-1.0, right.T, left.T, 1.0, out.T, trans_b=True, overwrite_c=True)
 
 
-def _blas_threads() -> AbstractContextManager[object]:
-    limited: AbstractContextManager[object] = _controller().limit(limits=thread_count())
+def blas_threads(callers: int = 1) -> AbstractContextManager[object]:
+    """The limit is the whole process's, so set it once around threads that call at once."""
+    threads = max(thread_count() // callers, 1)
+    limited: AbstractContextManager[object] = _controller().limit(limits=threads)
     return limited
 
 

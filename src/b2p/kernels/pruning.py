@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from b2p.kernels.arrays import Floats, Sparse
+from b2p.kernels.arrays import CACHE_LINE, Floats, Indices, Longs, Mask, Sparse
 from b2p.kernels.compiling import kernel
-from b2p.kernels.gram import look_ahead
+from b2p.kernels.lanes import prefetch
 from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, score_of
 
 _LEAST = np.finfo(np.float32).smallest_subnormal
+_AHEAD = 8
 _SLIGHT, _NEGLIGIBLE = 0.07, 0.05  # a user's weight; such users' share of an item's weight
 
 
@@ -55,7 +56,13 @@ def companions(xt: Sparse, x: Sparse, weights: Floats, k: int, start: int, stop:
             slight += weights[user] * (weights[user] < _SLIGHT)
         least = _SLIGHT if slight < _NEGLIGIBLE * total and total > 2 else 0.0
         for p in range(xt.offsets[item], xt.offsets[item + 1]):
-            look_ahead(xt, x, p)
+            if p + 2 * _AHEAD < len(xt.columns):  # `look_ahead`, but X has no values to wait for.
+                later = xt.columns[p + 2 * _AHEAD]
+                prefetch(x.offsets.ctypes.data + 8 * later)
+                prefetch(weights.ctypes.data + 4 * later)
+                soon = x.columns.ctypes.data + 4 * x.offsets[xt.columns[p + _AHEAD]]
+                prefetch(soon)
+                prefetch(soon + CACHE_LINE)
             user = xt.columns[p]
             weight = weights[user]
             if weight < least:
@@ -98,3 +105,66 @@ def less_explained(rows: Sparse, head: Floats, size: int, start: int, stop: int)
                 explained[target] += weight * weights[columns[target]]
         for target in range(count):
             rows.values[entries[target]] -= explained[target]
+
+
+@kernel
+def mirror(
+    rows: Sparse, spread: Floats, precision: Floats, head: int, sources: Indices, weights: Floats
+) -> Sparse:
+    """Divide each row r by its item t's spread, which makes it B[t, ·]. B[j, t] is r[j] P[j, j].
+
+    Gives B[j, t] for j in the head, by rows t. Each t's largest B[j, t] goes to `weights`, if it is
+    larger than what is there, and that j to `sources`.
+    """
+    room = 0
+    for column in rows.columns:
+        room += column < head
+    offsets, at = np.zeros_like(rows.offsets), 0
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    for row in range(len(offsets) - 1):
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            column = np.uint32(rows.columns[entry])
+            mirrored = rows.values[entry] * precision[column]
+            rows.values[entry] /= spread[row]
+            if mirrored > weights[row]:
+                sources[row], weights[row] = column, mirrored
+            if column < head:
+                columns[at], values[at] = column, mirrored
+                at += 1
+        offsets[row + 1] = at
+    return Sparse(offsets, columns, values)
+
+
+@kernel
+def mark_favoured(rows: Sparse, favoured: Mask) -> None:
+    """The columns that have a positive entry."""
+    for entry in range(len(rows.columns)):
+        favoured[np.uint32(rows.columns[entry])] |= rows.values[entry] > 0
+
+
+@kernel
+def append_rows(rows: Sparse, cursors: Longs, out: Sparse) -> None:
+    """Copy row r to `out` at `cursors[r]`, which moves on."""
+    for row in range(len(rows.offsets) - 1):
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            out.columns[cursors[row]] = rows.columns[entry]
+            out.values[cursors[row]] = rows.values[entry]
+            cursors[row] += 1
+
+
+@kernel
+def keep_as_ratios(b: Sparse, users: Floats, active: float, l2: float, alpha: float) -> int:
+    """Keep the positive entries, in place, as B[j, i] (n_j + λ) / (n_j n_i / active + α).
+
+    Gives how many they are.
+    """
+    start = at = 0
+    for row in range(len(b.offsets) - 1):
+        spread, share = np.float32(users[row] + l2), np.float32(users[row] / active)
+        for entry in range(start, b.offsets[row + 1]):
+            column, value = np.uint32(b.columns[entry]), b.values[entry]
+            b.columns[at] = column
+            b.values[at] = value * spread / (share * users[column] + np.float32(alpha))
+            at += value > 0
+        start, b.offsets[row + 1] = b.offsets[row + 1], at
+    return at

@@ -19,8 +19,15 @@ from scipy.sparse import csr_array
 from b2p.data.blocks import Block
 from b2p.data.parts import Parts
 from b2p.data.state import State
-from b2p.kernels.arrays import Floats, Indices, Sparse
-from b2p.kernels.pruning import companions, less_explained, strongest
+from b2p.kernels.arrays import Floats, Indices, Sparse, offsets_of
+from b2p.kernels.pruning import (
+    append_rows,
+    companions,
+    less_explained,
+    mark_favoured,
+    mirror,
+    strongest,
+)
 from b2p.kernels.threads import over_ranges
 
 # A user with so many items counts half. In the exact solution most of a long history is explained
@@ -31,8 +38,9 @@ _ROWS, _TAIL_ROWS = 256, 4096
 
 class Tail(NamedTuple):
     rows: Sparse  # of B, for every item; the head's are empty
-    columns: Sparse  # the same entries mirrored: row t holds B[j, t]
-    head: int
+    from_head: Sparse  # B[H, T]
+    sources: Indices  # for each tail item, the item that says the most for it
+    weights: Floats  # and how much
 
     @classmethod
     def of(
@@ -56,18 +64,17 @@ class Tail(NamedTuple):
         over_ranges(lambda *span: less_explained(rows, b, head, *span), len(rows.lengths), 2**14)
         spread = (state.interactions + l2).astype(np.float32)
         precision = np.concatenate([diagonal[:head], 1 / spread[head:]])
-        mirrored = rows.values * precision[rows.columns]
-        rows.values[:] /= spread.repeat(rows.lengths)
-        return cls(rows, rows._replace(values=mirrored), head)
+        best = np.zeros(len(spread), np.int32), np.zeros(len(spread), np.float32)
+        mirrored = mirror(rows, spread, precision, head, *best)
+        return cls(rows, mirrored.transposed(head), *best)
 
     def alone(self, links: int) -> Sparse:
         """B without the head's dense block, with so many tail items in each head item's row."""
-        sources, weights = self._best_sources
-        return self._whole(strongest(self._from_head, links), sources, weights)
+        return self._whole(strongest(self.from_head, links), self.sources, self.weights)
 
     def with_head(self, b: Floats, links: int) -> Sparse:
         """All of B, with so many entries in each head item's row."""
-        head, items = self.head, len(self.rows.lengths)
+        head, items = len(self.from_head.lengths), len(self.sources)
 
         def prune(start: int, stop: int) -> Sparse:
             columns = np.tile(np.arange(head, dtype=np.int32), stop - start)
@@ -75,39 +82,25 @@ class Tail(NamedTuple):
             return strongest(Sparse(offsets, columns, b[start:stop, :head].ravel()), links)
 
         within = Sparse.stack(over_ranges(prune, head, _ROWS))
-        both = Sparse.of(within.scipy(items) + self._from_head.scipy(items))
-        sources, weights = self._best_sources
+        both = Sparse.of(within.scipy(items) + self.from_head.scipy(items))
+        sources, weights = self.sources.copy(), self.weights.copy()
         for start in range(0, head, _ROWS):  # In strips, since argmax down columns makes a copy.
             strip = slice(start, min(start + _ROWS, head))
             sources[strip], weights[strip] = b[:head, strip].argmax(0), b[:head, strip].max(0)
         return self._whole(strongest(both, links), sources, weights)
 
-    @property
-    def _from_head(self) -> Sparse:
-        """B[H, T]"""
-        return Sparse.of(self.columns.scipy(len(self.rows.lengths))[:, : self.head].T)
-
-    @property
-    def _best_sources(self) -> tuple[Indices, Floats]:
-        """For each tail item, the item that says the most for it, and how much."""
-        best = strongest(self.columns._replace(values=self.columns.values.clip(0)), 1)
-        sources, weights = (
-            np.zeros(len(best.lengths), np.int32),
-            np.zeros(len(best.lengths), np.float32),
-        )
-        sources[best.lengths > 0], weights[best.lengths > 0] = best.columns, best.values
-        return sources, weights
-
     def _whole(self, top: Sparse, sources: Indices, weights: Floats) -> Sparse:
         """The head's rows and the tail's. An item that none of them favours gets its best link."""
-        items = len(sources)
-        b = Sparse.stack([top, self.rows._replace(offsets=self.rows.offsets[self.head :])])
-        lost = weights > 0
-        lost[b.columns[b.values > 0]] = False
-        links = csr_array((weights[lost], (sources[lost], np.flatnonzero(lost))), (items, items))
-        at = b.offsets[1:].repeat(np.diff(links.indptr))
-        columns, values = (
-            np.insert(b.columns, at, links.indices),
-            np.insert(b.values, at, links.data),
-        )
-        return Sparse(b.offsets + links.indptr, columns, values)
+        items, kept = len(sources), weights <= 0
+        for rows in (top, self.rows):
+            mark_favoured(rows, kept)
+        lost = np.flatnonzero(~kept)
+        links = Sparse.of(csr_array((weights[lost], (sources[lost], lost)), (items, items)))
+        lengths = self.rows.lengths + links.lengths
+        lengths[: len(top.lengths)] += top.lengths
+        offsets = offsets_of(lengths)
+        b = Sparse(offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32))
+        cursors = offsets.copy()
+        for rows in (top, self.rows, links):
+            append_rows(rows, cursors, b)
+        return b

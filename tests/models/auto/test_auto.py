@@ -52,7 +52,7 @@ def test_it_says_what_it_chose(split):
 
 
 def test_a_budget_cuts_the_steps(split):
-    assert "from 1 earlier step of" in Auto(budget=0).fit(split.train).notes[0]
+    assert "from 2 earlier steps of" in Auto(budget=0).fit(split.train).notes[0]
 
 
 def test_a_log_with_no_times_learns_from_held_out_items(log):

@@ -13,6 +13,8 @@ from b2p.data.durations import SECOND, format_duration, parse_duration
 from b2p.data.sampling import on_sample
 from b2p.errors import InputError
 from b2p.kernels.arrays import Floats
+from b2p.kernels.products import blas_threads
+from b2p.kernels.threads import over_ranges, thread_count
 from b2p.models.auto import forecast, habits
 from b2p.models.auto.guard import Finding
 from b2p.models.auto.lessons import Lessons
@@ -24,6 +26,7 @@ from b2p.models.model import Model
 from b2p.models.settings import Span, setting
 from b2p.ranking.scorer import Scorer
 
+_AT_ONCE = 2  # steps. Much of a step runs on one thread, but each holds a copy of the log.
 # What a log too short to learn from gets, and what thin evidence is shrunk toward.
 PRIOR = {
     "trend 1": 1.0,
@@ -104,7 +107,7 @@ class Auto(Model):
         used = with_habits & ~np.isin(FEATURES, habits.FEATURES)
         prior = weights_of(PRIOR) * used
         findings: list[Finding] = []
-        with progress.waiting("Learning the mix and backtesting it"):
+        with progress.waiting("Learning the mix and backtesting it"), blas_threads(thread_count()):
             weights = fresh.learn(prior, used)
             if fresh.enough and "guard" not in self._dropped:
                 weights, findings = fresh.check(weights, prior, used)
@@ -118,12 +121,26 @@ class Auto(Model):
         began, lessons, steps = time.monotonic(), (Lessons(), Lessons()), reach.steps(STEPS)
         repeated = bool((data.interest.last > data.interest.first).any())
         splits = earlier_splits(replace(data, memo=None), steps)
-        for count, split in enumerate(progress.track(splits, "Replaying earlier steps", steps), 1):
+
+        def replay(first: int, at: int, _: int) -> dict[bool, Lessons]:
+            if (split := splits[first + at]()) is None:
+                return {}
             then = self._untrained(split.train, reach, sampled=True)
-            for repeats in {False, repeated}:
-                lessons[repeats].add(Step.of(split, then, repeats))
-            # One more step must fit in, and the backtest takes about a third of the steps' time.
-            if (time.monotonic() - began) * (4 / 3 + 1 / count) > seconds:
+            return {
+                kind: Lessons.of(Step.of(split, then, kind, 1 + reach.tail))
+                for kind in {False, repeated}
+            }
+
+        starts = range(0, len(splits), _AT_ONCE)
+        for first in progress.track(starts, "Replaying earlier steps", len(starts)):
+            count = min(first + _AT_ONCE, len(splits))
+            with blas_threads(count - first):
+                both = over_ranges(partial(replay, first), count - first, 1)
+            for taught in both:
+                for repeats, more in taught.items():
+                    lessons[repeats].add(more)
+            # One more round must fit in, and the backtest takes about a third of the steps' time.
+            if (time.monotonic() - began) * (4 / 3 + _AT_ONCE / count) > seconds:
                 break
         return lessons
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from b2p.data.state import State
 from b2p.kernels.arrays import Doubles, Floats
+from b2p.kernels.decay import over_groups
 
 HALF_LIVES = {
     "1/64": 1 / 64,
@@ -25,9 +26,11 @@ def trends(state: State) -> Doubles:
     """Half-lives × items: each item's share of the decayed users; last, of all users ever."""
 
     def shares() -> Doubles:
-        counts = np.vstack([_decayed(state).sum(axis=1).T, state.popularity()])
-        result: Doubles = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-        return result
+        counts = np.zeros((len(TRENDS), len(state.catalogue)))
+        over_groups(_decayed(state), counts)
+        counts[-1] = state.popularity()
+        counts /= np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+        return counts
 
     return state.derived("trends", shares)
 
@@ -42,20 +45,16 @@ def item_features(state: State) -> Floats:
     """`FEATURES` × items. Differences between the log trends are an item's momentum."""
 
     def features() -> Floats:
-        shares = trends(state)
-        smooth = shares.copy()
-        smooth[-1] += 0.1 / max(state.popularity().sum(), 1)
-        for at in reversed(range(len(smooth) - 1)):
-            smooth[at] += _BACK_OFF * smooth[at + 1]
-        age = (state.latest - state.born.clip(state.start, state.latest)) / state.horizon
-        by_stratum = _decayed(state)[:, :, STEP_TREND].T[[0, -1]]
-        expected = by_stratum.sum(axis=1, keepdims=True) * shares[STEP_TREND]
-        rows = [
-            smooth,
-            age + 0.1,
-            (by_stratum + _STRATUM_PRIOR) / (expected + _STRATUM_PRIOR),
-        ]
-        return np.log(np.vstack(rows, dtype=np.float32))
+        shares, rows = trends(state), np.empty((len(FEATURES), len(state.catalogue)), np.float32)
+        rows[len(TRENDS) - 1] = smooth = shares[-1] + 0.1 / max(state.popularity().sum(), 1)
+        for at in reversed(range(len(HALF_LIVES))):
+            rows[at] = smooth = shares[at] + _BACK_OFF * smooth
+        age, *by_stratum = rows[len(TRENDS) :]
+        age[:] = (state.latest - state.born.clip(state.start, state.latest)) / state.horizon + 0.1
+        for row, stratum in zip(by_stratum, (0, -1), strict=True):
+            users = _decayed(state)[:, stratum, STEP_TREND].copy()
+            row[:] = (users + _STRATUM_PRIOR) / (users.sum() * shares[STEP_TREND] + _STRATUM_PRIOR)
+        return np.log(rows, out=rows)
 
     return state.derived("item features", features)
 

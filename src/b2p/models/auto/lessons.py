@@ -22,11 +22,15 @@ class Lessons:
     choices: list[Choices] = field(default_factory=list)
     trials: list[Step] = field(default_factory=list)  # the latest steps, kept for the backtest
 
-    def add(self, step: Step) -> None:
-        if (choices := step.choices()) is not None:
-            self.choices.append(choices)
-            if len(self.trials) < _TRIALS and not step.queries.rules.repeats:
-                self.trials.append(step.slim())
+    @classmethod
+    def of(cls, step: Step) -> "Lessons":
+        if (choices := step.choices()) is None:
+            return cls()
+        return cls([choices], [] if step.queries.rules.repeats else [step.slim()])
+
+    def add(self, earlier: "Lessons") -> None:
+        self.choices += earlier.choices
+        self.trials = [*self.trials, *earlier.trials][:_TRIALS]
 
     @property
     def enough(self) -> bool:

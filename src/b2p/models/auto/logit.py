@@ -18,6 +18,7 @@ T = TypeVar("T")
 V = TypeVar("V")
 
 EPSILON = 0.002
+_THIN = 5e-4  # the chance of the median choice, below which ε shrinks
 _ROUNDS = 12
 _SETTLED = 2e-4  # gain in the mean loss
 
@@ -29,6 +30,7 @@ class Choices(NamedTuple):
     offsets: Floats  # examples × candidates: log of how many items each stands for
     shares: Floats  # examples × nodes
     weights: Floats
+    epsilon: float = EPSILON
 
     def loss(self, w: Doubles) -> tuple[float, Floats]:
         """And each candidate's probability."""
@@ -54,7 +56,18 @@ class Choices(NamedTuple):
     @property
     def _floor(self) -> Floats:
         """ε on the scale of the sample's probabilities."""
-        return np.float32(EPSILON) * np.exp(self.offsets[:, 0])
+        return np.float32(self.epsilon) * np.exp(self.offsets[:, 0])
+
+
+def epsilon_for(chances: Doubles) -> float:
+    """From each item's chance by popularity alone.
+
+    Where attention is spread thin, even a list's best items are unlikely, and with the usual ε the
+    prior would outweigh them all.
+    """
+    ascending = np.sort(chances)
+    median = ascending[ascending.cumsum().searchsorted(ascending.sum() / 2)]
+    return float(EPSILON * min(median / _THIN, 1) ** 1.5)
 
 
 def fit_logit(

@@ -13,14 +13,15 @@ import numpy as np
 from b2p.data.durations import MINUTE
 from b2p.data.state import State
 from b2p.data.stored import stored
-from b2p.kernels.arrays import Floats, Indices, Sparse
+from b2p.kernels.arrays import Floats, Indices, Sparse, aligned_zeros
+from b2p.kernels.gram import add_weighted_rows
 from b2p.kernels.recency import history_weights, place_users
 from b2p.models.auto import forecast, habits
 from b2p.models.auto.lift import Lift
 from b2p.models.infusion import identity
 from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
-from b2p.ranking.tables import DenseTable, SparseTable
+from b2p.ranking.tables import DenseTable, SparseTable, padded
 
 LENGTHS = (1, 4, 30)  # items
 AWAYS = (1 / 16, 1, 16)  # steps since the latest event
@@ -97,7 +98,8 @@ class Mix(Scorer):
 
         def current() -> Lift:
             tick = max(min(state.horizon // 16, 10 * MINUTE), 1)
-            until = state.now - (state.now - self.fitted) % tick
+            # Short of the latest instant, which on a log of dates is all of today's events.
+            until = self.fitted + max(state.now - 1 - self.fitted, 0) // tick * tick
             key = "lift", self.leading, self.genres
             return state.tally(
                 key,
@@ -120,11 +122,11 @@ class Mix(Scorer):
 def forecast_table(state: State, weights: Floats) -> DenseTable:
     """Nodes × items."""
     features = forecast.item_features(state)
-    # Feature by feature and not through BLAS, whose rounding may depend on an item's position.
-    scores = np.zeros((NODES, features.shape[1]), np.float32)
-    for column, feature in zip(weights[:, ITEM].T, features, strict=True):
-        if column.any():  # The guard's simple models have one feature each.
-            scores += column[:, None] * feature
-    usual = scores.shape[1] - min(_USUAL, scores.shape[1])
-    # The small offset keeps that one item's score from being zero, which means no evidence.
-    return DenseTable.of(scores - np.partition(scores, usual)[:, usual, None] + np.float32(1e-3))
+    size = features.shape[1]
+    table = aligned_zeros(NODES, padded(size))
+    add_weighted_rows(np.ascontiguousarray(weights[:, ITEM]), features, table)
+    usual = size - min(_USUAL, size)
+    for row in table[:, :size]:
+        row -= np.partition(row, usual)[usual]
+        row += np.float32(1e-3)  # so that this one item's score is not zero, which is no evidence
+    return DenseTable(table)

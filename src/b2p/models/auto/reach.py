@@ -6,7 +6,8 @@ import numpy as np
 
 from b2p.data.dataset import Dataset
 from b2p.data.state import State
-from b2p.kernels.arrays import Sparse, offsets_of
+from b2p.kernels.arrays import Sparse
+from b2p.kernels.pruning import keep_as_ratios
 from b2p.models.auto.mix import EASE_UNIT
 from b2p.models.ease import head_and_tail, plain_weights
 from b2p.ranking.tables import DenseTable, SparseTable
@@ -16,6 +17,7 @@ _LINKS = 24
 _LONG, _SAMPLE = 5_000_000, 2_000_000  # interactions
 # Items with events. The fewer are enough if the head has under this share of the last step.
 _WIDE, _SPREAD, _HEAD_SHARE = 2**16, 2**14, 0.8
+_PER_ITEM = 10  # interactions in the sample. With fewer, few items have a neighbour to learn from.
 _FEW_STEPS = 4
 _ALPHA = 0.5
 
@@ -29,11 +31,12 @@ class Reach(NamedTuple):
         ever, recent = state.popularity(), state.popularity(state.step_start)
         used, spread = np.count_nonzero(ever), recent[:HEAD].sum() < _HEAD_SHARE * recent.sum()
         wide = used > (_SPREAD if spread else _WIDE)
-        return cls(_SAMPLE / int(ever.sum()) if ever.sum() > _LONG else 1.0, bool(wide))
+        total, sample = int(ever.sum()), max(_SAMPLE, _PER_ITEM * int(used) if wide else 0)
+        return cls(min(sample / total, 1.0) if total > _LONG else 1.0, bool(wide))
 
     def steps(self, most: int) -> int:
         """How many earlier steps to replay. Those of a large log are slow, and each says enough."""
-        return most if self.share == 1 and not self.tail else _FEW_STEPS
+        return (most, _FEW_STEPS, _FEW_STEPS // 2)[(self.share < 1) + self.tail]
 
     def ease(self, data: Dataset, sampled: bool) -> tuple[DenseTable, SparseTable | None]:
         """A sample has a smaller λ, so that its weights are on the scale of the whole log's."""
@@ -49,10 +52,8 @@ def _as_lift(b: Sparse, state: State, l2: float) -> SparseTable:
 
     The mix adds logarithms, and there B's own small weights could never raise a rare item.
     """
-    kept = b.values > 0
-    offsets, columns = offsets_of(kept)[b.offsets], b.columns[kept]
     users = state.interactions.astype(np.float32)
-    sources = users.repeat(np.diff(offsets))
-    chance = sources * users[columns] / np.float32(max(state.active, 1))
-    lift = np.log1p(b.values[kept] * (sources + l2) / (chance + _ALPHA))
-    return SparseTable(Sparse(offsets, columns, (lift / EASE_UNIT).astype(np.float32, copy=False)))
+    size = keep_as_ratios(b, users, float(max(state.active, 1)), l2, _ALPHA)
+    lift = np.log1p(b.values[:size], out=b.values[:size])
+    lift /= EASE_UNIT
+    return SparseTable(Sparse(b.offsets, b.columns[:size], lift))

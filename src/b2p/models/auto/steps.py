@@ -1,20 +1,22 @@
 """The log's earlier steps, each seen as the model would have seen it when it began."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
+import polars as pl
 
 from b2p.data.dataset import Dataset
 from b2p.data.durations import DAY
 from b2p.data.histories import Histories
 from b2p.data.splits import Split, split_at
 from b2p.kernels.arrays import Doubles, Floats, Indices, Sparse, offsets_of
-from b2p.kernels.pairs import in_rows
+from b2p.kernels.pairs import UNDATED, in_rows
 from b2p.metrics.hits import Hits, discounts
 from b2p.models.auto import forecast
-from b2p.models.auto.logit import Choices
+from b2p.models.auto.logit import Choices, epsilon_for
 from b2p.models.auto.mix import FEATURES, ITEM, NODES, PERSONAL, Mix, nodes_of
 from b2p.ranking.queries import Queries, Rules
 from b2p.ranking.scorer import scores_of
@@ -30,28 +32,31 @@ _RANDOM_STEPS, _HELD_OUT = 4, 0.2
 _NEVER = -1e4
 
 
-def earlier_splits(data: Dataset, steps: int = STEPS) -> Iterator[Split]:
-    """The latest first, with repeats in their truth. With no past to replay, random ones."""
-    for cutoff in _cutoffs(data, steps):
-        yield split_at(data, cutoff, repeats=True)
-    if not data.state.timed:
-        x = data.state.histories
-        pairs = data.events.users.astype(np.int64) * len(data.catalogue) + data.events.items
-        distinct, pair = np.unique(pairs, return_inverse=True)
-        for seed in range(_RANDOM_STEPS):
-            random = np.random.default_rng(seed)
-            tested = np.append(random.random(x.rows) < min(_USERS / max(x.rows, 1), 0.5), False)
-            test = tested[data.events.users] & (random.random(len(distinct)) < _HELD_OUT)[pair]
-            if test.any() and not test.all():
-                yield Split.of(data, data.select(~test), test, repeats=True)
+def earlier_splits(data: Dataset, steps: int = STEPS) -> list[Callable[[], Split | None]]:
+    """What makes each, the latest first, with repeats in its truth. With no past, random ones."""
+    if data.state.timed:
+        return [partial(split_at, data, cutoff, repeats=True) for cutoff in _cutoffs(data, steps)]
+    rows = data.state.histories.rows
+    pairs = data.events.users.astype(np.int64) * len(data.catalogue) + data.events.items
+    distinct, pair = np.unique(pairs, return_inverse=True)
+
+    def at_random(seed: int) -> Split | None:
+        random = np.random.default_rng(seed)
+        tested = np.append(random.random(rows) < min(_USERS / max(rows, 1), 0.5), False)
+        test = tested[data.events.users] & (random.random(len(distinct)) < _HELD_OUT)[pair]
+        if test.all() or not test.any():
+            return None
+        return Split.of(data, data.select(~test), test, repeats=True)
+
+    return [partial(at_random, seed) for seed in range(_RANDOM_STEPS)]
 
 
 def _cutoffs(data: Dataset, count: int) -> list[int]:
     """Of steps that had events, with at least one step of the log before them."""
     state = data.state
-    if not state.timed:
-        return []
-    ages = np.unique((data.now - 1 - data.events.times[data.events.dated]) // data.horizon) + 1
+    times = pl.Series(data.events.times)
+    ago = (data.now - 1 - times.filter(times > UNDATED)) // data.horizon
+    ages = ago.unique().sort().to_numpy() + 1
     back = ages[data.now - (ages + 1) * data.horizon >= state.start].tolist() or ages[:-1].tolist()
     if data.horizon < DAY and len(back) >= _ROUND_THE_CLOCK[-1]:
         back = [back[at - 1] for at in _ROUND_THE_CLOCK[:: STEPS // count]]
@@ -67,14 +72,15 @@ class Step:
     truth: Histories
 
     @classmethod
-    def of(cls, split: Split, mix: Mix, repeats: bool) -> "Step":
-        state = split.train.state
+    def of(cls, split: Split, mix: Mix, repeats: bool, share: int = 1) -> "Step":
+        """With `share` times the usual number of users."""
+        state, most = split.train.state, share * _USERS
         truth = split.truth.liked(state.min_rating)
-        rows = np.random.default_rng(0).permutation(truth.rows)[: 2 * _USERS].astype(np.int32)
+        rows = np.random.default_rng(0).permutation(truth.rows)[: 2 * most].astype(np.int32)
         truth, users = truth.take(rows), split.users[rows]
         if not repeats:
             truth = truth.where(~truth.shared_with(state.histories_of(users)))
-        kept = np.flatnonzero(truth.lengths)[:_USERS].astype(np.int32)
+        kept = np.flatnonzero(truth.lengths)[:most].astype(np.int32)
         return cls(mix, Queries.of_users(state, users[kept], Rules(repeats)), truth.take(kept))
 
     def slim(self) -> "Step":
@@ -115,7 +121,9 @@ class Step:
         nodes, parts = nodes_of(asking)
         shares = np.zeros((len(users), NODES), np.float32)
         np.add.at(shares, (np.arange(len(users))[:, None], nodes), parts)
-        return Choices(features, offsets, shares, weights)
+        return Choices(
+            features, offsets, shares, weights, epsilon_for(forecast.attention(queries.state))
+        )
 
     def _chosen(self, random: np.random.Generator) -> tuple[Indices, Indices, Floats]:
         """A few of each user's choices, weighted as average precision would count them."""
