@@ -1,6 +1,6 @@
 """Files as a release stores them, from a simulated log, beside what that release read in them.
 
-Before a format changes, run this with the last release, and keep every archive for good:
+Write one for each new format, and keep every archive for good:
 
     python -m tests.released.samples tests/released/format-N.tar.xz
 """
@@ -79,6 +79,7 @@ def _write_models(folder):
     for name, model in VARIED.items():
         save(name, b2p.models.create(*model))
     save("vectors", "content", b2p.Dataset.from_frame(events, items.with_columns(vector=vectors)))
+    save("untimed", "auto", b2p.Dataset.from_frame(events.drop("timestamp"), items))
     with patch.multiple("b2p.models.auto.reach", _WIDE=8, _SPREAD=8, HEAD=8):
         save("wide", "auto")
 

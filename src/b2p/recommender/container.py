@@ -27,7 +27,7 @@ from b2p.kernels.arrays import CACHE_LINE
 from b2p.kernels.pairs import FACTS
 
 MAGIC = b"\x89B2P\r\n\x1a\n"
-VERSION = 1
+VERSION = 2  # Format 1 differs only in that a mix has no `fixed_lift`.
 DEEPEST = 100  # levels of JSON; far below where anything that recurses through it gives out
 
 _PREAMBLE = struct.Struct("<8sQQQ")

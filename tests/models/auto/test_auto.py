@@ -1,8 +1,10 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import b2p
 from b2p.data.durations import DAY
@@ -14,7 +16,7 @@ from b2p.models.auto.mix import FEATURES, weights_of
 from b2p.models.auto.steps import Step
 from b2p.ranking.batches import listed_items
 from b2p.ranking.queries import Rules
-from tests.logs import events_of
+from tests.logs import events_of, random_log
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +148,23 @@ def test_exploration_is_for_items_that_nobody_has_had():
     data = b2p.Dataset.from_frame(events, items, min_rating=4)
     shown = b2p.fit(data, Auto(explore=1)).recommend("new")
     assert shown.filter(source="exploration")["item_id"].to_list() == ["unheard"]
+
+
+@pytest.mark.parametrize("times", ["none", "dates"])
+def test_an_event_does_not_remake_the_lift_where_times_are_coarse(times, tmp_path, monkeypatch):
+    events, items = random_log(0)
+    events, day = events.with_columns(pl.col("timestamp").dt.date()), {}
+    if times == "dates":
+        day = {"timestamp": str(events["timestamp"].max() + timedelta(days=1))}
+    recommender = b2p.fit(
+        b2p.Dataset.from_frame(events if day else events.drop("timestamp"), items)
+    )
+    recommender.update({"user_id": "new", "item_id": "i1", **day})
+    before = recommender.recommend("new")
+    with monkeypatch.context() as patch:
+        patch.delattr("b2p.models.auto.lift.Lift.of")
+        recommender.update({"user_id": "new", "item_id": before["item_id"][0], **day})
+        after = recommender.recommend("new")
+    assert before["item_id"][0] not in after["item_id"]
+    recommender.save(tmp_path / "model.b2p")
+    assert_frame_equal(b2p.load(tmp_path / "model.b2p").recommend("new"), after)

@@ -147,7 +147,8 @@ class Auto(Model):
     def _untrained(self, data: Dataset, reach: Reach = Reach(), sampled: bool = False) -> Mix:  # noqa: B008
         (head, tail), genres = reach.ease(data, sampled), "genres" not in self._dropped
         priors = weights_of(PRIOR), weights_of(PRIOR)
-        return Mix(*priors, head, data.now, len(data.catalogue), genres, tail=tail)
+        mix = Mix(*priors, head, data.now, len(data.catalogue), genres, tail=tail)
+        return mix if data.state.timed else mix.with_fixed_lift(data.state)
 
     @property
     def _dropped(self) -> set[str]:

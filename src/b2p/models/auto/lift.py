@@ -18,11 +18,12 @@ from scipy.sparse import csr_array
 from b2p.data.histories import Histories
 from b2p.data.item_order import popular_first
 from b2p.data.state import State
+from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Indices, Longs, Sparse, aligned_zeros
 from b2p.kernels.pairs import UNDATED
 from b2p.kernels.products import add_product
 from b2p.kernels.uptake import Fading, add_heat, split_uptake
-from b2p.ranking.tables import DenseTable, SparseTable, Table, padded
+from b2p.ranking.tables import DenseTable, SparseTable, padded
 
 HALF_LIFE = 2.0  # steps, or longer if it takes longer to gather _ENOUGH interactions
 _ENOUGH = 10_000
@@ -35,12 +36,21 @@ _RISING = 192  # Of the hottest items, those outside the leading ones get sparse
 _GENRES = 1024
 
 
+@stored("lift")
 @dataclass(frozen=True, eq=False)
-class Lift:
+class LiftTables:
+    rows: Indices  # each item's row, or -1; the last entry stands for every newer item
+    tables: tuple[DenseTable | SparseTable, ...]
+
+    def __post_init__(self) -> None:
+        if self.rows.shape != (max(len(self.rows), 1),):
+            raise ValueError("the lift needs a row number for each item")
+
+
+@dataclass(frozen=True, eq=False)
+class Lift(LiftTables):
     """Made from the pairs that began before `until`, so that later events leave it as it is."""
 
-    rows: Indices  # each item's row, or -1; the last entry stands for every newer item
-    tables: tuple[Table, ...]
     until: int
     involved: Indices  # the items of its rows and columns
     genres: pl.DataFrame  # theirs
@@ -82,7 +92,7 @@ class Lift:
         np.log(lift, out=lift)
         lift[same] = 0
 
-        tables: tuple[Table, ...] = (DenseTable.of(lift[:, :width]),)
+        tables: tuple[DenseTable | SparseTable, ...] = (DenseTable.of(lift[:, :width]),)
         if len(rising):
             offsets, columns = (
                 np.arange(len(sources) + 1) * len(rising),

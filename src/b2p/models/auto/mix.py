@@ -6,7 +6,7 @@ The nodes lie on a grid of history length and time away, and a user's weights ar
 between the four around them, so they change smoothly. New users have a node to themselves.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from b2p.kernels.arrays import Floats, Indices, Sparse, aligned_zeros
 from b2p.kernels.gram import add_weighted_rows
 from b2p.kernels.recency import history_weights, place_users
 from b2p.models.auto import forecast, habits
-from b2p.models.auto.lift import Lift
+from b2p.models.auto.lift import Lift, LiftTables
 from b2p.models.infusion import identity
 from b2p.ranking.queries import Queries
 from b2p.ranking.scorer import Scorer, Term
@@ -58,6 +58,7 @@ class Mix(Scorer):
     genres: bool
     remarks: tuple[str, ...] = ()
     tail: SparseTable | None = None  # EASE beyond its leading items
+    fixed_lift: LiftTables | None = None
 
     def __post_init__(self) -> None:
         if not self.weights.shape == self.repeat_weights.shape == (NODES, len(FEATURES)):
@@ -93,8 +94,15 @@ class Mix(Scorer):
             terms += [Term("repeat", identity(state), Sparse(x.offsets, x.items, again))]
         return terms
 
-    def lift(self, state: State) -> Lift:
+    def with_fixed_lift(self, state: State) -> "Mix":
+        """For a log without times, which has no ticks: each event would remake the table."""
+        lift = Lift.of(state, self.fitted, self.leading, self.genres)
+        return replace(self, fixed_lift=LiftTables(lift.rows, lift.tables))
+
+    def lift(self, state: State) -> LiftTables:
         """It follows the log in ticks: too slow to make for each event, too useful to freeze."""
+        if self.fixed_lift:
+            return self.fixed_lift
 
         def current() -> Lift:
             tick = max(min(state.horizon // 16, 10 * MINUTE), 1)
