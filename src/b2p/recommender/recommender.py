@@ -350,4 +350,6 @@ def load(path: Target, *, mapped: bool = False) -> Recommender:
     With `mapped`, processes share one copy of it in memory. The file may then be replaced by
     renaming another over it, as `save` does, but must not be written in place, as `cp` does.
     """
-    return Recommender(model_file.load(path, mapped))
+    recommender = Recommender(model_file.load(path, mapped))
+    recommender._shared = False  # So the first update keeps what lists have derived.
+    return recommender
