@@ -10,7 +10,14 @@ and far between are tried one by one, so that the cost follows them and not the 
 import numpy as np
 
 from b2p.kernels.arrays import Address, Codes, Floats, Indices, Longs, Mask, Records
-from b2p.kernels.candidates import list_entries, offer_each, room_to_try
+from b2p.kernels.candidates import (
+    bound_each,
+    close_listed,
+    list_entries,
+    offer_each,
+    reopen,
+    room_to_try,
+)
 from b2p.kernels.compiling import inlined, kernel
 from b2p.kernels.lanes import LANES, add_scaled, at_least, first_bit, load, nonzero, repeated, store
 from b2p.kernels.picks import (
@@ -25,6 +32,8 @@ from b2p.kernels.picks import (
     workspace,
 )
 from b2p.kernels.selection import VACANT, best_first, key_of, offer, place_of, room_for, score_of
+
+_NO_END = np.float32(np.inf)
 
 
 @inlined
@@ -144,10 +153,20 @@ def best_items(
         for p in range(seen_offsets[q], seen_offsets[q + 1]):
             _close(open_, seen[p])
         keys[:] = VACANT
-        _select(own, in_blocks, count, ceilings, open_, places, keys, spill, more, products)
+        size, closed, first = 0, 0, _NO_END
         if few:
-            size = list_entries(picks, spans, sparse, q, tried.asked)
-            offer_each(own, dense, count, size, tried, ceilings, open_, order, places, keys)
+            size = list_entries(picks, spans, sparse, q, open_, tried.asked)
+            first = bound_each(own, dense, count, size, k, tried, ceilings)
+        for turn in range(2):  # As a loop, each piece is compiled once.
+            least, most = (first, _NO_END) if turn == 0 else (score_of(keys[0]), first)
+            if size and least < most:
+                closed = close_listed(tried, open_, order, keys, closed)
+                closed = offer_each(
+                    own, count, size, least, most, tried, open_, order, places, keys, closed
+                )
+            if turn == 0:
+                _select(own, in_blocks, count, ceilings, open_, places, keys, spill, more, products)
+        reopen(open_, tried.entered, closed)
         best_first(keys)
         found = 0
         while found < k and keys[found] != VACANT:
