@@ -1,5 +1,6 @@
 """Counts that add up over users, and so can follow a change without a pass over everyone."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from b2p.data import strata
 from b2p.data.histories import Histories
 from b2p.kernels.arrays import Doubles, Longs, grown
-from b2p.kernels.decay import add_decayed
+from b2p.kernels.decay import SHARES, add_decayed, note_earliest
 from b2p.kernels.pairs import UNDATED
 from b2p.kernels.positions import counts_of
+from b2p.kernels.threads import over_ranges, thread_count
 
 if TYPE_CHECKING:
     from b2p.data.state import State
+
+_ENTRIES, _THREADS = 2**20, 4  # Each thread reads all the entries, so more would gain little.
 
 
 class Tally(Protocol):
@@ -67,7 +71,9 @@ class Decayed:
         self._clock = state.latest
         for x, sign in ((removed, -1), (added, 1)):
             groups = (np.searchsorted(strata.BROAD, x.lengths, "right") - 1).astype(np.int32)
-            add_decayed(*x, groups, self._clock, self._half_lives, sign, self.totals)
+            threads = min(thread_count(), _THREADS) if len(x.items) > _ENTRIES else 1
+            add = partial(add_decayed, *x, groups, self._clock, self._half_lives, sign, self.totals)
+            over_ranges(add, SHARES, -(-SHARES // threads))
         return True
 
 
@@ -85,8 +91,6 @@ class Births:
         self.times = np.append(
             self.times, np.full(len(state.catalogue) - len(self.times), self.NEVER)
         )
-        np.minimum.at(
-            self.times, added.items, np.where(added.first > UNDATED, added.first, self.NEVER)
-        )
+        note_earliest(added.items, added.facts, self.times)
         # A lower rating can take back the very event that was first.
         return state.min_rating is None

@@ -99,3 +99,10 @@ def test_newtons_method_finds_the_minimum_that_scipy_finds(monkeypatch):
     parts = [Choices(*(array[half::2] for array in arrays)) for half in (0, 1)]
     found = fit_logit(parts, prior, penalty, prior)
     np.testing.assert_allclose(found.ravel(), minimize(loss, prior.ravel()).x, atol=2e-3)
+
+
+def test_trends_are_the_same_on_several_threads(monkeypatch):
+    alone = forecast.trends(random_data(3, items=300).state)
+    monkeypatch.setattr("b2p.data.tallies._ENTRIES", 0)
+    monkeypatch.setenv("B2P_THREADS", "3")
+    np.testing.assert_array_equal(forecast.trends(random_data(3, items=300).state), alone)

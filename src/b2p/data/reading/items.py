@@ -127,6 +127,8 @@ def _require_named(tables: list[Table], options: ReadOptions) -> None:
 
 
 def _published(column: pl.Series, date_order: str | None) -> pl.Series:
+    if column.dtype.is_temporal():
+        return parse_times(column, date_order, lenient=True)
     # Catalogues often know just the year or the month, or say "TBA".
     text = as_text(column).str.replace(r"^(\d{4})(\.0)?$", "${1}-01")
     text = text.str.replace(r"^(\d\d?)[/.](\d{4})$", "${2}-${1}-01")
