@@ -37,6 +37,11 @@ def test_a_request_and_a_file_mean_the_same_instant(moment):
         assert plain_instant(value) == parse_instant(value) == exact, value
 
 
+@pytest.mark.parametrize("value", ["0000-12-31 14:30", "9999-12-31T23:59-12:00"])
+def test_a_time_beyond_the_calendar_can_be_named_in_a_message(value):
+    assert format_instant(parse_instant(value)).startswith(("1-01-01", "0001", "9999-12-31"))
+
+
 @pytest.mark.parametrize("value", ["", "yesterday", "01/02/2024", "٣", float("nan"), True, None])
 def test_anything_else_is_left_to_the_reader(value):
     assert plain_instant(value) is None

@@ -68,7 +68,8 @@ def wall_clock() -> int:
 
 
 def to_datetime(instant: int) -> datetime:
-    return _EPOCH + instant * _MICROSECOND
+    """Or the nearest that there is, for the year 0 or 10000."""
+    return _EPOCH + min(max(instant, FIRST_INSTANT), LAST_INSTANT) * _MICROSECOND
 
 
 def from_datetime(moment: datetime) -> int:

@@ -14,7 +14,7 @@ import polars as pl
 
 from b2p.data.catalogue import SCHEMA, Catalogue
 from b2p.data.clock import Clock
-from b2p.data.durations import DAY, FIRST_INSTANT, LAST_INSTANT, LONGEST
+from b2p.data.durations import LONGEST, YEAR
 from b2p.data.histories import Histories
 from b2p.kernels.arrays import Codes, Doubles, Floats, Indices, Longs, Mask, Records, Sparse
 from b2p.kernels.closest import Limits
@@ -46,7 +46,7 @@ _DTYPES: dict[object, Any] = {
 }
 _SIGNED = (Mix, "fitted")  # an instant; other whole numbers are sizes and lengths of time
 _WITH_MINUS_INFINITY = (Autoencoder, "logits")  # for the items that were not in training
-_LAST_NOW = LAST_INSTANT + DAY  # The end of 9999 comes later in some zones.
+_FURTHEST = 20_000 * YEAR  # from 1970: past any date that is read, and far short of overflow
 
 _hints = cache(get_type_hints)
 
@@ -109,7 +109,7 @@ def _fits(part: object, catalogue: Catalogue) -> bool:
             fitting = len(reading) - 1 == logits.shape[1] <= padded(items)
             return fitting and all(layer.ndim == 2 for layer in layers)
         case Mix():
-            timed = type(part.fitted) is int and UNDATED < part.fitted <= _LAST_NOW
+            timed = type(part.fitted) is int and UNDATED < part.fitted <= _FURTHEST
             return timed and part.leading <= items
         case Variety():
             return max(part.diversity, part.explore) <= 1
@@ -142,7 +142,10 @@ def check_ids(ids: pl.Series) -> None:
 
 
 def _distinct(values: pl.Series) -> bool:
-    return not values.has_nulls() and values.n_unique() == len(values)
+    """Sorted hashes nearly always settle it, in less time and memory than a table of the values."""
+    hashes = np.sort(values.hash().to_numpy())
+    apart = (hashes[1:] != hashes[:-1]).all() or values.n_unique() == len(values)
+    return bool(apart) and not values.has_nulls()
 
 
 def check_items(frame: pl.DataFrame) -> None:
@@ -158,10 +161,8 @@ def check_items(frame: pl.DataFrame) -> None:
 
 def check_clock(clock: Clock) -> None:
     start, latest, now, horizon = times = clock.start, clock.latest, clock.now, clock.horizon
-    dated = FIRST_INSTANT <= start <= latest < now <= _LAST_NOW
-    undated = start == latest == UNDATED and (
-        now == UNDATED + 1 or FIRST_INSTANT <= now <= _LAST_NOW
-    )
+    dated = -_FURTHEST <= start <= latest < now <= _FURTHEST
+    undated = start == latest == UNDATED and (now == UNDATED + 1 or abs(now) <= _FURTHEST)
     if not (
         all(type(time) is int for time in times) and (dated or undated) and 0 < horizon <= LONGEST
     ):
