@@ -218,6 +218,10 @@ class Recommender:
             position = self._state.items.position(item)
             return None if position < 0 else item_record(self._state.catalogue, position)
 
+    def has_item(self, item: Id) -> bool:
+        with self._lock:
+            return self._state.items.position(item) >= 0
+
     def is_name(self, text: str) -> bool:
         """Whether this is an item's id or one of the catalogue's genres."""
         with self._lock:

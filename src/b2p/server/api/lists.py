@@ -66,7 +66,7 @@ async def recommend_many(
 async def similar(service: Service, item_id: str, query: SimilarQuery) -> Listing:
     """The items most like this one."""
     await service.journal.reach(query.after)
-    if service.recommender.item(item_id) is None:
+    if not service.recommender.has_item(item_id):
         raise Refusal(404, "no item has this item_id", "item_id")
     return await _listing(service, request_of(service.recommender, query, None, (), item_id), 0)
 
