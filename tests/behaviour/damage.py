@@ -2,6 +2,7 @@
 
 import copy
 import io
+from contextlib import suppress
 from importlib.util import find_spec
 
 import numpy as np
@@ -26,6 +27,7 @@ KINDS = {name: (name, {}) for name in MODELS if name != "mult-vae" or find_spec(
     "by rating": ("user-knn", {"rank_by": "rating"}),
     "recent": ("popularity", {"period": 2, "score": "probability"}),
     "stratum infusion": ("2p", {"pairs": "stratum"}),
+    "untimed": ("auto", {}),
     "reddit": ("trending", {"formula": "reddit"}),
 }
 _SCALARS = None, True, 0, -1, 1, 1000, 2**31, 2**62, -(2**63), 2**70, 0.5, -1e30, 1e300, "x", [], {}
@@ -35,7 +37,8 @@ def fitted(kind):
     events, items = random_log(0, users=80, items=45, events=600)
     nobody = events.head(5).with_columns(user_id=pl.lit(None, pl.String))
     items = items.with_columns(vector=np.random.default_rng(0).random((45, 3)))
-    data = b2p.Dataset.from_frame(pl.concat([events, nobody]), items, horizon="2d")
+    events = pl.concat([events, nobody]).drop(["timestamp"] if kind == "untimed" else [])
+    data = b2p.Dataset.from_frame(events, items, horizon="2d")
     return b2p.fit(data, b2p.models.create(*KINDS[kind]))
 
 
@@ -49,7 +52,9 @@ def use(recommender):
     assert recommender.similar(items[0], pin=items[1:], reasons=True)["score"].is_finite().all()
     pairs = [(one, item) for one in (*user, "new") for item in (*items, "new")]
     assert recommender.predict(pairs)["prediction"].is_finite().all()
-    recommender.history(user[0]), recommender.item(items[0]), recommender.trending()
+    recommender.history(user[0]), recommender.item(items[0])
+    with suppress(b2p.InputError):  # It needs times.
+        recommender.trending()
     str(recommender.summary())
     event = {"user_id": user[0], "item_id": "new", "rating": 3}
     recommender.update(event, {"item_id": "new", "title": "Title i1", "genres": ["g0"]})

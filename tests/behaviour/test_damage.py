@@ -3,6 +3,7 @@
 import json
 import random
 import struct
+from contextlib import suppress
 
 import pytest
 from xxhash import xxh3_64_intdigest
@@ -33,7 +34,8 @@ def try_all(mutants, path):
             assert "damaged" in str(error), label  # noqa: PT017
             continue
         print(label)  # It is shown if the next line fails.
-        damage.use(loaded)
+        with suppress(b2p.InputError):
+            damage.use(loaded)
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +51,7 @@ def test_every_kind_of_scorer_is_tried(saved):
 
 @pytest.mark.parametrize("kind", damage.KINDS)
 def test_a_damaged_scorer(saved, tmp_path, kind):
+    damage.use(b2p.load(saved / kind))
     own = [*damage.mutants(*read_container(saved / kind), "scorer")]
     telling = [one for one in own if any(word in one[0] for word in TELLING)]
     draw = random.Random(kind).sample

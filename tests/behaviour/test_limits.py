@@ -1,5 +1,6 @@
 """Each figure on the page of limits is tried as it stands there, and one above."""
 
+import gzip
 import json
 import re
 import socket
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 
 import b2p
+from b2p.data.reading.toml import toml_table, toml_text
 from b2p.experiments import Experiment
 from b2p.experiments.survey import Questionnaire
 from b2p.recommender.container import read_container, write_container
@@ -136,7 +138,42 @@ def _message(kind, **fields):
         raise b2p.InputError(str(error)) from None
 
 
+def _read(folder, name, content):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    if name.endswith("toml"):
+        toml_table(toml_text(folder / name), folder / name)
+    else:
+        b2p.Dataset.read(folder / name)
+
+
+def _record(**more):
+    return json.dumps({"user_id": 1, "item_id": 2, **more})
+
+
+CSV = "user_id,item_id,note\n1,2,x\n"
 CALLS = {
+    "Bytes in a line of delimited text": lambda n, folder: _read(
+        folder, "f.csv", CSV + "1,3,".ljust(n, "x") + "\n"
+    ),
+    "Columns": lambda n, folder: _read(
+        folder, "f.csv", f"user_id,item_id,{','.join(names(n - 2))}\n1{',2' * (n - 1)}\n"
+    ),
+    "Levels of nesting in JSON": lambda n, folder: _read(
+        folder, "f.jsonl", _record(a=reduce(lambda inner, _: [inner], range(n - 1), 1))
+    ),
+    "Different keys in JSON": lambda n, folder: _read(
+        folder, "f.jsonl", _record(**dict.fromkeys(names(n - 2), 1))
+    ),
+    "Layers of archives and compression": lambda n, folder: _read(
+        folder, "f.csv.gz", reduce(lambda inner, _: gzip.compress(inner), range(n), CSV.encode())
+    ),
+    "Bytes of TOML": lambda n, folder: _read(folder, "f.toml", "a = 1 #".ljust(n, "x")),
+    "Lines of keys and tables in TOML": lambda n, folder: _read(
+        folder, "f.toml", "".join(f"{name} = 1\n" for name in names(n))
+    ),
+    "Dotted parts in a TOML key": lambda n, folder: _read(
+        folder, "f.toml", ".".join(names(n)) + " = 1"
+    ),
     "Levels of nesting in `marks`": _marks,
     "Size of a weight": _weight,
     "Items in `pin`, and in `boost`": lambda n, _: b2p.RuleSet(
@@ -232,16 +269,22 @@ def connected(server, sent=b""):
 def test_a_head_and_deep_json(own_server):
     most = STATED[label := "Request line and headers"]
     for size, status in ((most, 200), (most + 1, STATUS[label])):
-        head = b"GET /healthz HTTP/1.1\r\nA: ".ljust(size - 4, b"a") + b"\r\n\r\n"
+        head = (
+            b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nA: ".ljust(size - 4, b"a") + b"\r\n\r\n"
+        )
         with connected(own_server, head) as connection:
             assert connection.recv(12) == b"HTTP/1.1 %d" % status
     for body in ("[" * 10**6, '{"rules":' * 10**5, '{"k":' + "9" * 10**6 + "}"):
         assert own_server.http.post("/v1/recommendations", content=body).status_code in (400, 422)
 
 
-# Too large or slow to reach in each run. The rest of this file, and the tests of their own
-# modules, show that these constants are heeded.
+# Too large or slow to reach here. Those on load are tried below, with lower values.
 CONSTANTS = {
+    "Times its own size that it unpacks to": "data.reading.archives.MOST_EXPANSION",
+    "Size that any file may unpack to": "data.reading.archives.ALWAYS_UNPACKED",
+    "Times its size that a workbook takes in memory": "data.reading.workbooks.WORKBOOK_GROWTH",
+    "Bytes that any workbook may take": "data.reading.workbooks.WORKBOOK_BYTES",
+    "Rows of a worksheet that b2p writes": "data.writing._SHEET_ROWS",
     "Connections": "server.limits.CONNECTIONS",
     "Requests under way": "server.limits.REQUESTS_AT_ONCE",
     "Survey requests under way": "server.survey.study._AT_ONCE",
@@ -281,11 +324,13 @@ def small(tmp_path_factory):
         yield server
 
 
-UNFINISHED = b"POST /v1/events HTTP/1.1\r\nContent-Length: 9\r\n\r\n["
+UNFINISHED = b"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n["
 
 
 def test_slow_clients_are_cut_off(small):
-    answered = connected(small, b"GET /healthz HTTP/1.1\r\nContent-Length: 9\r\n\r\n")
+    answered = connected(
+        small, b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
+    )
     assert answered.recv(12) == b"HTTP/1.1 200"
     answered.sendall(b"[")  # This stops the clock for idle connections.
     silent, in_head, in_body = (connected(small, sent) for sent in (b"", b"GET /he", UNFINISHED))

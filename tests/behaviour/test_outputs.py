@@ -57,7 +57,7 @@ def test_no_command_lets_text_act_on_a_terminal(files, capsys, monkeypatch):
         ("inspect", "header.csv"),
         ("inspect", f"no {NASTY}.b2p"),
         ("fit", *files, f"--set=budget={NASTY}", "-o", "other.b2p"),
-        ("recommend", "model.b2p", f"-k{NASTY}"),
+        ("recommend", "model.b2p", f"--boost={NASTY}"),
     ]:
         with redirect_stdout(Terminal(io.BytesIO(), "utf-8")):
             run(arguments)
