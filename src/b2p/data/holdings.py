@@ -113,7 +113,8 @@ class Holdings:
             for item in items["item_id"]:
                 self.items.add(item)
             self._catalogue = self.catalogue.described(items, overwrite)
-            self._backlog.note(*[Histories.empty(0)] * 2)  # Tallies grow with the catalogue.
+            nobody = Histories.empty(0)
+            self._backlog.note(nobody, nobody)  # Tallies grow with the catalogue.
         finally:
             self.catch_up()
 
@@ -143,4 +144,4 @@ class Holdings:
         old = ledger.take(np.where(rows < ledger.rows, rows, np.int32(-1)))
         new = old.with_events(lengths, events)
         ledger.put(rows, new)
-        self._backlog.note(old, new)
+        self._backlog.note(old, new, anonymous=ledger is self._anonymous)

@@ -13,7 +13,7 @@ from b2p.data.histories import Histories
 from b2p.data.holdings import Holdings
 from b2p.data.ids import Ids
 from b2p.data.item_order import popular_first
-from b2p.data.parts import Held, Lazy, Parts
+from b2p.data.parts import Held, Lazy, Parts, plus
 from b2p.data.tallies import Audiences, Births, Decayed, Tally
 from b2p.kernels.arrays import Doubles, Indices, Longs
 from b2p.kernels.pairs import UNDATED
@@ -66,7 +66,7 @@ class State(Holdings):
         edges = sorted({*cuts, len(offsets) - 1})
         return Lazy([partial(self.between, *rows) for rows in pairwise(edges)])
 
-    def summed(self, work: Callable[["State"], R]) -> R:
+    def summed(self, work: Callable[["State"], R], add: Callable[[R, R], R] = plus) -> R:
         """`work(self)`, for work whose results add up over users who may be held elsewhere."""
         return work(self)
 

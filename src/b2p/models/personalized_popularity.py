@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse import diags_array
 
 from b2p.data.dataset import Dataset
+from b2p.data.last_step import ByStratum
 from b2p.data.state import State
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Longs, Sparse
 from b2p.models.infusion import Infused, Infusion, Scale, kappa_setting, scale_setting
 from b2p.models.settings import setting
 from b2p.models.stratum_popularity import (
-    ByStratum,
     LastStep,
     Proxy,
     StratumCounts,

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
 
 from b2p.data.dataset import Dataset
 from b2p.data.histories import Histories
+from b2p.data.last_step import users_by_stratum
 from b2p.data.state import State
 from b2p.data.stored import stored
 from b2p.kernels.arrays import Indices, Longs, Sparse
@@ -59,22 +59,6 @@ class LastStep(NamedTuple):
         return cls(active.where(active.last >= start), strata, rows.astype(np.int32))
 
 
-class ByStratum(NamedTuple):
-    """Sums over each stratum's users of the last step."""
-
-    strata: Longs
-    sums: "tuple[csr_array[Any], ...]"  # each with a row for each stratum
-
-    def plus(self, other: "ByStratum") -> "ByStratum":
-        strata = np.union1d(self.strata, other.strata)
-        ours, theirs = (
-            Sparse.one_per_row(strata.searchsorted(own).astype(np.int32)).scipy(len(strata)).T
-            for own in (self.strata, other.strata)
-        )
-        pairs = zip(self.sums, other.sums, strict=True)
-        return ByStratum(strata, tuple((ours @ a + theirs @ b).tocsr() for a, b in pairs))
-
-
 def stratum_rows(strata: Longs, queries: Queries) -> Sparse:
     """Each query's row in a table of these strata; none for a stratum that nobody was in."""
     lengths = queries.interest.lengths
@@ -119,17 +103,10 @@ class StratumCounts(Scorer):
         if self.proxy != "stratum":
             vector = proxy_counts(state, self.proxy)
             return None, DenseTable.of(vector if self.raw else vector / vector.max(initial=1))
-        strata, (users,) = state.parts.total(partial(_users, state.step_start), ByStratum.plus)
+        strata, (users,) = users_by_stratum(state)
         counts = Sparse.of(users)
         if not self.raw:
             highest = np.maximum.reduceat(counts.values, counts.offsets[:-1])
-            counts.values[:] /= np.repeat(highest, counts.lengths)
+            shares = np.divide(counts.values, highest.repeat(counts.lengths), dtype=np.float32)
+            counts = counts._replace(values=shares)
         return strata, table_of(counts)
-
-
-def _users(step_start: int, part: State) -> ByStratum:
-    step = LastStep.of(part.interest, step_start)
-    cells = np.repeat(step.rows, step.histories.lengths), step.histories.items
-    shape = len(step.strata), len(part.catalogue)
-    counts = coo_array((step.histories.binary.values, cells), shape)
-    return ByStratum(step.strata, (counts.tocsr(),))

@@ -1,22 +1,21 @@
 """What each stratum chose in the last step."""
 
+import numpy as np
 import polars as pl
 
 from b2p.data import strata
+from b2p.data.last_step import users_by_stratum
 from b2p.data.state import State
-from b2p.models.stratum_popularity import LastStep
 
 
 def trending_by_stratum(state: State, k: int) -> pl.DataFrame:
     """stratum, rank, item_id, title, users. Strata go by history length when the step began."""
 
-    def chosen(part: State) -> list[pl.DataFrame]:
-        x, lengths, rows = LastStep.of(part.interest, state.step_start)
-        groups = strata.group_of(lengths)[rows].repeat(x.lengths)
-        return [pl.DataFrame({"group": groups, "item": x.items})]
-
     def count() -> pl.DataFrame:
-        counts = pl.concat(state.parts.stream(chosen)).group_by("group", "item").agg(users=pl.len())
+        lengths, (users,) = users_by_stratum(state)
+        groups = strata.group_of(lengths).repeat(np.diff(users.indptr))
+        cells = pl.DataFrame({"group": groups, "item": users.indices, "users": users.data})
+        counts = cells.group_by("group", "item").agg(pl.col("users").cast(pl.UInt32).sum())
         places = pl.Series(state.ties[1]).gather(counts["item"])
         return counts.sort("group", "users", pl.lit(places), descending=[False, True, False])
 

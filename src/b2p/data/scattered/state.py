@@ -13,7 +13,7 @@ from b2p.data.clock import Clock
 from b2p.data.histories import Histories
 from b2p.data.ids import Ids
 from b2p.data.memo import Memo
-from b2p.data.parts import Parts
+from b2p.data.parts import Parts, plus
 from b2p.data.state import State
 from b2p.errors import InputError
 from b2p.kernels.arrays import Doubles, Indices, Longs
@@ -94,8 +94,8 @@ class ScatteredState(Partial):
         common = self.common
         return self.held.map(lambda users: common().state(users))
 
-    def summed(self, work: Callable[[State], R]) -> R:
-        return self.parts.total(work)
+    def summed(self, work: Callable[[State], R], add: Callable[[R, R], R] = plus) -> R:
+        return self.parts.total(work, add)
 
     def blocks(self, counts: bool = False) -> Parts[Block]:
         if counts not in self._blocks:
