@@ -77,7 +77,7 @@ def python(arguments):
     path = ROOT / (name.replace(".", "/") if as_module else name)
     script = path / "__main__.py" if path.is_dir() else path.with_suffix(".py")
     assert script.is_relative_to(ROOT / "benchmarks")
-    assert "parse_args()" in script.read_text(encoding="utf-8"), "it would run in full"
+    assert "parse_args(" in script.read_text(encoding="utf-8"), "it would run in full"
     with (
         patch.object(argparse.ArgumentParser, "parse_args", _parse_and_stop),
         patch.object(sys, "argv", [str(script), *options]),
@@ -85,10 +85,11 @@ def python(arguments):
         chdir(ROOT),
         suppress(_Parsed),
     ):
+        before = {*sys.modules}
         try:
             (runpy.run_module if as_module else runpy.run_path)(name, run_name="__main__")
         finally:
-            _forget_benchmarks()
+            _forget_benchmarks(sys.modules.keys() - before)
         pytest.fail(f"{name} parsed no arguments")
     return 0
 
@@ -97,13 +98,14 @@ class _Parsed(Exception):
     pass
 
 
-def _parse_and_stop(parser):
-    assert not parser.parse_known_args()[1], "unknown arguments"
+def _parse_and_stop(parser, arguments=None):
+    assert not parser.parse_known_args(arguments)[1], "unknown arguments"
     raise _Parsed
 
 
-def _forget_benchmarks():
+def _forget_benchmarks(imported):
     """Scripts import their neighbours by bare names, such as `inputs`."""
-    for name, module in [*sys.modules.items()]:
-        if Path(vars(module).get("__file__") or "").is_relative_to(ROOT / "benchmarks"):
+    for name in imported:
+        file = vars(sys.modules[name]).get("__file__") or ""
+        if Path(file).is_relative_to(ROOT / "benchmarks"):
             del sys.modules[name]
