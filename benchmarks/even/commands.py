@@ -61,7 +61,7 @@ _command(
 _command("similar", (*FILES, "k-1000"), lambda log: [log.saved(), log.item, "-k", log.k])
 _command("predict", _LOGS, lambda log: [log.saved(), log.file("events"), "-o", log.path()])
 _command("forget", _LOGS, lambda log: [log.spare(), "--users", log.file("users")])
-_command("evaluate", ("plain", "decade"), lambda log: [*_log(log), *_report(log)])
+_command("evaluate [one window]", PLAIN, lambda log: [*_log(log), "--windows", 1, *_report(log)])
 _command(
     "replay [popularity]",
     ("plain", "decade"),

@@ -184,19 +184,19 @@ def _(log):
     return partial(b2p.fit_on_disk, *files, **log.options)
 
 
-@case("evaluate [item-knn]", (*EVENTS, "k-1000"))
+@case("evaluate [item-knn, one window]", (*EVENTS, "k-1000"))
 def _(log):
-    return partial(b2p.evaluate, log.data, "item-knn", k=log.k)
+    return partial(b2p.evaluate, log.data, "item-knn", windows=1, k=log.k)
 
 
 @case("evaluate [popularity, 20 windows]", ("plain", "decade"))
 def _(log):
-    return partial(b2p.evaluate, log.data, "popularity", windows=20)
+    return partial(b2p.evaluate, log.data, "popularity", windows=20, details=False)
 
 
-@case("replay [item-knn]", ("plain", "heavy-user", "decade", "dates", "k-1000"))
+@case("replay [item-knn, 3 steps]", ("plain", "heavy-user", "decade", "dates", "k-1000"))
 def _(log):
-    return partial(b2p.replay, log.data, "item-knn", k=log.k)
+    return partial(b2p.replay, log.data, "item-knn", steps=3, k=log.k)
 
 
 @case("tune [item-knn]", ("plain", "heavy-user", "decade", "untimed"))

@@ -19,7 +19,7 @@ from benchmarks.even import cluster, commands, endpoints, library  # noqa: F401 
 from benchmarks.even.cases import CASES
 from benchmarks.even.logs import Log
 
-_REPEAT_SECONDS, _MOST_RUNS = 0.03, 7
+_REPEAT_SECONDS, _MOST_RUNS = 0.015, 5
 _LOOK_SECONDS = 0.02
 
 
@@ -30,12 +30,11 @@ class Cell(NamedTuple):
 
 
 def measured(cells: Sequence[Cell], seconds: float, memory: float) -> Iterator[dict]:
-    """A result for each cell. Each shape gets a new worker, which no other has left memory in."""
-    for _, own in groupby(cells, lambda cell: cell.shape):
-        left = list(own)
-        while left:
-            for outcome in _watched(left.copy(), seconds, memory):
-                yield left.pop(0)._asdict() | outcome
+    """A result for each cell. Spark's come last, since its JVM stays."""
+    left = sorted(cells, key=lambda cell: CASES[cell.case].prepare.__module__ == cluster.__name__)
+    while left:
+        for outcome in _watched(left.copy(), seconds, memory):
+            yield left.pop(0)._asdict() | outcome
 
 
 def _watched(cells: Sequence[Cell], seconds: float, memory: float) -> Iterator[dict]:
@@ -104,7 +103,7 @@ def _timed(call: Callable[[], object], most: int) -> dict:
         cpu, wall = _cpu(children), time.perf_counter()
         call()
         walls.append(time.perf_counter() - wall)
-        cpus.append(_cpu(children) - cpu)
+        cpus.append(_cpu(_children() if most == 1 else children) - cpu)  # It may have started some.
     return {"seconds": median(walls), "cpu_seconds": median(cpus)}
 
 
@@ -117,7 +116,8 @@ def _cpu(children: Sequence[psutil.Process]) -> float:
 
     def exact(child: psutil.Process) -> float:
         # Linux's id of that process's CPU clock. psutil's own figure moves in steps of 10 ms.
-        return time.clock_gettime(~child.pid << 3 | 2)
+        times = child.cpu_times()
+        return time.clock_gettime(~child.pid << 3 | 2) + times.children_user + times.children_system
 
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + ended.ru_utime + ended.ru_stime + sum(_each(children, exact))
