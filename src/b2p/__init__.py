@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from b2p.recommender import Recommender, Request, RuleSet, fit, load
     from b2p.recommender.in_parts import fit_on_disk
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Dataset",
     "InputError",
