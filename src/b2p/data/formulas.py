@@ -29,7 +29,6 @@ def unmarked(cells: pl.DataFrame) -> pl.DataFrame:
 
 def _unmarked(column: pl.Series) -> pl.Series:
     column = column.str.replace(r"""^="([^"]*)"$|^'(\s*[=+\-@]|[\t\r])""", "${1}${2}")
-    # '71 is a film, but no year has three digits.
-    if column.str.contains(r"^'\d{3,}$").any():
-        column = column.str.replace(r"^'(\d+)$", "${1}")
-    return column
+    # '71 is a film, unless the column has every number marked, and some too long for a year.
+    every = column.str.contains(r"^'\d{3,}$").any() and not column.str.contains(r"^\d+$").any()
+    return column.str.replace(r"^'(\d+)$" if every else r"^'(\d{3,})$", "${1}")

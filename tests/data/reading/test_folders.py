@@ -91,3 +91,20 @@ def test_a_folder_of_unlike_files_is_refused(write, files):
         write(content, f"set/{at}.txt")
     with pytest.raises(InputError, match="name the files to read in place of their folder"):
         read_events("set")
+
+
+@pytest.mark.parametrize(
+    ("data", "others"),
+    [
+        (["site=a.pl/0.csv", "site=b.md/0.csv", "license=free/0.csv"], ["LICENSES/MIT.txt"]),
+        (["events.log", "events.log.1"], ["README.md"]),
+        (["monday.log", "tuesday.log"], ["_SUCCESS", ".git/config"]),
+        (["events.csv"], ["export.log"]),
+    ],
+)
+def test_no_events_are_lost_for_their_names(write, data, others):
+    for name in data:
+        write("user,item\n1,2\n", f"set/{name}")
+    for name in others:
+        write("Hello", f"set/{name}")
+    assert read_events("set").frame.height == len(data)

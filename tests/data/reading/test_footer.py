@@ -40,3 +40,22 @@ def test_rows_that_only_resemble_a_footer(write, text, ids):
 
 def test_a_list_keeps_an_id_called_total(write):
     assert read_ids(write("```\nann\nTotal\n```\n"), "user").to_list() == ["ann", "Total"]
+
+
+@pytest.mark.parametrize("user", ["Total", "suma", "Sum", "mean", "#1"])
+@pytest.mark.parametrize("others", [0, 1, 3, 30])
+def test_a_user_with_such_a_name_is_kept(write, user, others):
+    rows = [(f"u{n}", str(n + 1), 3) for n in range(others)] + [(user, "900", 5), (user, "7", 4)]
+    text = "user,item,rating\n" + "".join(f"{u},{i},{r}\n" for u, i, r in rows)
+    assert read_events(write(text)).frame.rows() == rows
+
+
+@pytest.mark.parametrize("rows", [2, 19, 20, 21, 100])
+def test_a_full_row_of_sums_is_a_footer(write, rows):
+    text = "user;item;rating\n" + "ann;2;1,5\n" * rows + f"Summe;{2 * rows};{15 * rows // 10},"
+    assert read_events(write(f"{text}{15 * rows % 10}\n")).frame.height == rows
+
+
+def test_items_below_an_empty_row_are_kept_among_their_like(write):
+    text = "id,genres\nStar Wars,Sci-Fi\nJaws,Horror\n\nToy Story,\n"
+    assert read_items(write(text))["item_id"].to_list() == ["Star Wars", "Jaws", "Toy Story"]

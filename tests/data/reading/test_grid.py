@@ -32,3 +32,14 @@ def test_our_own_output_comes_back(tmp_path, name):
     )
     write_table(items, tmp_path / name)
     assert read_items(tmp_path / name).equals(items)
+
+
+def test_ids_that_begin_with_an_apostrophe_stay_apart(write):
+    ids = ["'Til Death", "'80s", "'71", "71", "'007"]
+    text = "user,item\n" + "".join(f"ann,{item}\n" for item in ids)
+    assert read_events(write(text)).frame["item_id"].to_list() == [*ids[:-1], "007"]
+
+
+def test_ratings_with_three_decimals_between_semicolons(write):
+    events = read_events(write("user;item;rating\na;1;3.125\nb;2;\nb;3;10.000\n"))
+    assert events.frame["rating"].to_list() == [3.125, None, 10]

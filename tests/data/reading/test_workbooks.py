@@ -57,6 +57,10 @@ def test_a_cell_in_the_far_corner_is_refused(write):
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, ["user", "item"])
         sheet.write("XFD1048576", "x")
+        log = book.add_worksheet("Log")
+        log.write_row(0, 0, ["user", "item"])
+        log.write_row(1, 0, [1, 2])
+    assert read_events(write(buffer.getvalue()), sheet="Log").frame.rows() == [("1", "2")]
     with pytest.raises(InputError, match="needs over 1 GB of memory"):
         read_events(write(buffer.getvalue()))
 

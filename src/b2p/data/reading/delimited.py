@@ -48,7 +48,7 @@ def delimited_table(
     if layout is None:
         raise EmptyFile(name)
     skipped = head[layout.start - 1][1] if layout.start else 0
-    tail = _last_lines(data, quote)
+    tail = _last_lines(data, skipped, quote)
     with refusing(broken, csv.Error):
         last = [next(split([line.decode()]), []) for line in tail]
     if footer := footer_rows(name, last, len(layout.columns)):
@@ -103,9 +103,10 @@ def _check_lines(name: str, data: bytes) -> None:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
-def _last_lines(data: bytes, quote: str | None) -> list[bytes]:
-    """Those near the end that are sure to be whole rows."""
-    lines = data[-_SAMPLE_BYTES:].splitlines(keepends=True)[1:][-TAIL_ROWS:]
+def _last_lines(data: bytes, skipped: int, quote: str | None) -> list[bytes]:
+    """Those near the end that are sure to be whole rows, and not among the first `skipped`."""
+    first = skipped if len(data) <= _SAMPLE_BYTES else 1
+    lines = data[-_SAMPLE_BYTES:].splitlines(keepends=True)[first:][-TAIL_ROWS:]
     torn = [at for at, line in enumerate(lines, 1) if quote and line.count(quote.encode()) % 2]
     return lines[max(torn, default=0) :]
 

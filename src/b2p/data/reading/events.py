@@ -58,9 +58,7 @@ def events_of(tables: Iterable[Table], strays: bool, options: ReadOptions) -> Ev
     if "time" in rows.frame:
         _read_times(rows, options.get("date_order"), strays)
     if "rating" in rows.frame:
-        rows.parse_numbers(
-            "rating", lambda column: parse_numbers(column, "rating").cast(pl.Float32)
-        )
+        _read_ratings(rows)
 
     frame = rows.frame.select(
         pl.col(role).alias(name)
@@ -70,6 +68,14 @@ def events_of(tables: Iterable[Table], strays: bool, options: ReadOptions) -> Ev
     described = [role for role in ("title", "genres") if role in rows.frame]
     items = merge_items(rows.frame.select("item", *described)) if described else None
     return Events(frame, tuple(rows.notes), items)
+
+
+def _read_ratings(rows: Rows) -> None:
+    given = rows.frame["rating"]
+    # Counts would not all be in the thousands, so a column of 3.125 and 4.000 has decimals.
+    plain = given.dtype == pl.String and given.str.contains(r"^\d\d?\.\d{3}$").all()
+    parse = rows.parse if plain else rows.parse_numbers
+    parse("rating", lambda column: parse_numbers(column, "rating").cast(pl.Float32))
 
 
 def _is_return(quantities: pl.Series) -> pl.Series:

@@ -6,8 +6,9 @@ from pathlib import PurePath
 
 from b2p.errors import InputError
 
+_HIDDEN = re.compile(r"[._~].*|licen[cs]es?", re.I)  # of folders too, unlike site=shop.pl
 _NOT_DATA = re.compile(
-    r"^([._~]|readme|licen[cs]e|(thumbs\.db|desktop\.ini)$)|\.(md|pdf|html|log|py|pl|sh|b2p)$", re.I
+    r"^(readme|licen[cs]e|(thumbs\.db|desktop\.ini)$)|\.(md|pdf|html|py|pl|sh|b2p)$", re.I
 )
 # The names in a data set as MovieLens, RecBole and `b2p simulate` ship one.
 _EVENTS = re.compile(r"u\.data|(ratings|events)\.[\w.]+|.+\.inter", re.I)
@@ -24,7 +25,11 @@ def data_files(name: str, members: Iterable[PurePath], of_users: bool) -> list[P
 
     Where events and items lie side by side, a reader `of_users` gets the one, and others the other.
     """
-    files = sorted(file for file in members if not any(map(_NOT_DATA.search, file.parts)))
+    shown = (file for file in members if not any(map(_HIDDEN.fullmatch, file.parts)))
+    files = sorted(file for file in shown if not _NOT_DATA.search(file.name))
+    # Beside other data it is a program's log; but events.log belongs with events.log.1.
+    if any(".log" not in file.name.lower() for file in files):
+        files = [file for file in files if file.suffix.lower() != ".log"]
     if not files:
         raise InputError(f"{name} has no data files in it")
     if not all(any(kind.fullmatch(file.name) for file in files) for kind in (_EVENTS, _ITEMS)):

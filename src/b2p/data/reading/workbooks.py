@@ -26,7 +26,9 @@ if sys.platform == "linux":
 try:
     book = fastexcel.read_excel(sys.stdin.buffer.read())
     options = dict(header_row=None, skip_rows=0, dtypes="string")
-    sheets = (book.load_sheet(title, **options) for title in book.sheet_names)
+    named = enumerate(book.sheet_names, 1)
+    titles = [t for at, t in named if sys.argv[2] in ("", str(at), t.strip().casefold())]
+    sheets = (book.load_sheet(title, **options) for title in titles)
     arrays = [sheet.__arrow_c_array__() for sheet in sheets if sheet.width]
 except fastexcel.FastExcelError:
     pass
@@ -39,7 +41,7 @@ def workbook_table(name: str, data: bytes, sheet: str | None, known: Mapping[str
     """The sheet that was asked for, or else the one whose header fits best."""
     import fastexcel
 
-    _try_apart(name, data)
+    _try_apart(name, data, "" if sheet is None else str(sheet).strip().casefold())
     sheets: dict[str, tuple[pl.DataFrame, Layout]] = {}
     with refusing(f"{name}: the workbook is damaged or has a password", fastexcel.FastExcelError):
         book = fastexcel.read_excel(data)
@@ -58,13 +60,13 @@ def workbook_table(name: str, data: bytes, sheet: str | None, known: Mapping[str
     return _sheet_table(name, *sheets[best[0]])
 
 
-def _try_apart(name: str, data: bytes) -> None:
+def _try_apart(name: str, data: bytes, sheet: str) -> None:
     """Load it in a process of its own first, since the library ends one that runs out of memory.
 
     A tiny file can do that: by two cells in opposite corners, or one long text in every cell.
     """
     allowed = min(max(WORKBOOK_GROWTH * len(data), WORKBOOK_BYTES), memory_limit())
-    command = [sys.executable, "-P", "-c", _TRIAL, str(allowed)]
+    command = [sys.executable, "-P", "-c", _TRIAL, str(allowed), sheet]
     # 1 is a trial that could not start, which says nothing about the file.
     if subprocess.run(command, input=data, capture_output=True).returncode not in (0, 1):
         raise InputError(
