@@ -118,9 +118,7 @@ class ScatteredDataset(Dataset):
         """With the clock and the order of items that the same log would have in memory."""
         end, size = census.latest + 1 if now is None else now, len(catalogue)
         step = horizon or (chosen_horizon(rows, census) if census.start < census.latest else DAY)
-        order = numbering(
-            catalogue, *rows.total(lambda p: p.events.audiences(end - step, size))
-        )
+        order = numbering(catalogue, *rows.total(lambda p: p.events.audiences(end - step, size)))
         places, clock = rows.shared(inverse(order)), Clock(census.start, census.latest, end, step)
         return cls(
             rows.map(lambda part: part.renumbered(places())),
