@@ -24,6 +24,14 @@ def loading(saved, content):
     return b2p.load(path)
 
 
+@pytest.mark.parametrize("rating", [3.4e38, -3.4e38])
+def test_any_rating_that_an_update_takes_can_be_loaded(saved, tmp_path, rating):
+    fitted = b2p.load(saved)
+    fitted.update({"user_id": "new", "item_id": "i1", "rating": rating})
+    fitted.save(tmp_path / "model.b2p")
+    assert b2p.load(tmp_path / "model.b2p").history("new")["rating"][0] == np.float32(rating)
+
+
 def test_copying_over_the_file_does_not_reach_a_loaded_model(saved):
     loaded = loading(saved, saved.read_bytes())
     before = loaded.recommend()

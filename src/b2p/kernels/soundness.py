@@ -1,11 +1,12 @@
 """One pass over stored histories, which are too large to check with a pass for each rule."""
 
+import numpy as np
+
 from b2p.kernels.arrays import Indices, Longs, Records
 from b2p.kernels.compiling import kernel
 from b2p.kernels.pairs import UNDATED
 
 _MOST_EVENTS = 2**24  # of a pair: adding 1 to a float32 gets no further
-_WILDEST_RATING = 1e30
 
 
 @kernel
@@ -21,9 +22,7 @@ def are_sound(
             sound &= (before < items[at]) & (items[at] < size)
             for time in (fact["first"], fact["last"], fact["rated"]):
                 sound &= (time == UNDATED) | ((start <= time) & (time <= latest))
-            sound &= (fact["first"] <= fact["last"]) & (
-                not abs(fact["rating"]) > _WILDEST_RATING * 1.01
-            )
+            sound &= (fact["first"] <= fact["last"]) & (not np.isinf(fact["rating"]))
             sound &= (fact["count"] >= 1) & (fact["count"] <= _MOST_EVENTS)
             before = items[at]
     return sound
