@@ -99,6 +99,15 @@ def test_bad_input_on_an_executor_is_one_line(spark, tmp_path):
         b2p.InputError, match=r"^\S*log.csv line 3: 'superb' is not a rating[^\n]*$"
     ):
         on_spark.fit(tmp_path / "log.csv")
+    (tmp_path / "log.csv").write_text("")
+    with pytest.raises(b2p.InputError, match=r"^\S*log.csv is empty$"):
+        on_spark.fit(tmp_path / "log.csv")
+
+
+def test_a_model_is_not_loaded_into_no_partitions(spark, whole, tmp_path):
+    b2p.fit(whole, "popularity").save(tmp_path / "model.b2p")
+    with pytest.raises(b2p.InputError, match="partitions"):
+        on_spark.load(tmp_path / "model.b2p", partitions=-1)
 
 
 def test_a_job_that_fails_leaves_no_lists(spark, whole, tmp_path):

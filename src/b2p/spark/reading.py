@@ -24,7 +24,7 @@ from b2p.errors import InputError, check_whole
 from b2p.spark.parts import OnSpark
 from b2p.spark.sessions import cause_of, refusals, session
 
-PART_EVENTS = 2**21
+PART_EVENTS, MOST_PARTITIONS = 2**21, 2**20
 
 
 def read(
@@ -47,7 +47,7 @@ def read(
     """
     check_options(options)
     if partitions is not None:
-        check_whole(partitions, "partitions", 1, 2**20)
+        check_whole(partitions, "partitions", 1, MOST_PARTITIONS)
     spark = events.sparkSession if isinstance(events, DataFrame) else session()
     log, catalogue = _opened(spark, events), _opened(spark, items)
     if isinstance(log, DataFrame):

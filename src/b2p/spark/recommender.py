@@ -24,7 +24,7 @@ from b2p.data.scattered.dataset import ScatteredDataset
 from b2p.data.scattered.state import Overview, ScatteredState, Users
 from b2p.data.state import State
 from b2p.data.writing import Target, check_writable, table_format, write_table
-from b2p.errors import InputError
+from b2p.errors import InputError, check_whole
 from b2p.recommender import Recommender, in_parts, model_file
 from b2p.recommender.fitting import model_of
 from b2p.recommender.model_file import Fitted
@@ -32,7 +32,7 @@ from b2p.recommender.naming import SomeIds, asked_users
 from b2p.recommender.part_ranking import PartRanking, Prepare
 from b2p.recommender.rules import RuleOptions
 from b2p.spark.parts import OnSpark
-from b2p.spark.reading import PART_EVENTS, is_url, read
+from b2p.spark.reading import MOST_PARTITIONS, PART_EVENTS, is_url, read
 from b2p.spark.sessions import cause_of, refusals, session
 
 SomeUsers = DataFrame | SomeIds | None
@@ -177,6 +177,8 @@ def fit(
 
 def load(path: Target, partitions: int | None = None) -> SparkRecommender:
     """Open a model file that every executor sees at this path. Each maps its own users."""
+    if partitions is not None:
+        check_whole(partitions, "partitions", 1, MOST_PARTITIONS)
     fitted, file = model_file.load(path, mapped=True), Path(path).expanduser().resolve()
     whole, context, stamp = fitted.state, session().sparkContext, _stamp(file)
     slots, users = context.defaultParallelism, len(whole.users)

@@ -18,7 +18,7 @@ from b2p.errors import InputError
 
 _JAVA = 17
 _MASTER = re.compile(r"local(\[.+\]|-cluster\[.+\])?|yarn|(spark|k8s)://.+")
-_REFUSAL = re.compile(r"^b2p\.[\w.]*(?:InputError|NoEventsError|BadCell|Elsewhere): (.+)$", re.M)
+_REFUSAL = re.compile(r"^b2p\.[\w.]+: (.+)$", re.M)  # InputError, or any kind of it
 # Each gives way to spark-defaults.conf and to spark-submit's own options.
 _DEFAULTS = {
     "spark.driver.memory": "4g",
