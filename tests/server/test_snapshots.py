@@ -48,6 +48,26 @@ def test_workers_map_one_copy_that_no_write_to_the_file_reaches(model, fitted, t
     assert [path for path in files if path.is_file() and b"user-2-id" in path.read_bytes()] == []
 
 
+def test_a_read_only_folder_serves_and_an_erasure_waits_for_it(model, tmp_path_factory):
+    server = Server(model, "--workers", 2, db=tmp_path_factory.mktemp("log") / "log.sqlite")
+    if os.geteuid() == 0:  # Root may write anywhere, unless it gives that up.
+        if not shutil.which("setpriv"):
+            pytest.skip("needs setpriv, or a user other than root")
+        server._command[:0] = [
+            "setpriv",
+            "--bounding-set=-dac_override",
+            "--inh-caps=-dac_override",
+        ]
+    model.parent.chmod(0o555)
+    with server:
+        server.post({"user_id": "new", "item_id": "i1"})
+        assert server.http.delete("/v1/users/user-2-id").status_code == 503
+        assert server.history("user-2-id") == []
+        model.parent.chmod(0o755)
+        server.call("DELETE", "/v1/users/user-2-id")
+    assert b"user-2-id" not in model.read_bytes()
+
+
 def test_a_worker_reads_the_file_itself_if_it_gets_no_snapshot(model, monkeypatch):
     lending, borrowing = Pipe()
     (lender := threading.Thread(target=Snapshots().lend, args=(lending,), daemon=True)).start()
