@@ -4,7 +4,7 @@ import pytest
 import b2p
 from b2p.data.splits import ByTime
 from b2p.kernels.arrays import Sparse
-from b2p.kernels.pruning import companions, strongest
+from b2p.kernels.pruning import READ, companions, strongest
 from b2p.metrics.hits import Hits
 from b2p.models import B2P, EASE
 from b2p.models.sparse_ease import LONG
@@ -40,6 +40,15 @@ def test_a_slight_user_counts_only_where_there_is_little_else(light, counted):
     weights = np.array([1] * light + [0.01], "f4")
     row = companions(x.transposed(3), x, weights, 2, 0, 1).scipy(3).toarray()[0]
     np.testing.assert_allclose(row, [0, light, 0.01 * counted])
+
+
+def test_a_crawler_counts_for_its_leading_items_alone():
+    items = 400_000
+    columns = np.concatenate([np.arange(items), [5, READ + 5, items - 1]]).astype(np.int32)
+    x, weights = Sparse.ones(np.array([0, items, items + 3]), columns), np.array([2**-10, 1], "f4")
+    rows = companions(x.transposed(items), x, weights, 3, items - 20_000, items).scipy(items)
+    assert dict(rows[-2].todok().items()) == dict.fromkeys(range(3), 2**-10)
+    assert dict(rows[-1].todok().items()) == {0: 2**-10, 5: 1 + 2**-10, READ + 5: 1}
 
 
 def test_the_weights_are_those_of_the_formula():

@@ -10,6 +10,7 @@ from b2p.kernels.selection import VACANT, key_of, offer, place_of, room_for, sco
 _LEAST = np.finfo(np.float32).smallest_subnormal
 _AHEAD = 8
 _SLIGHT, _NEGLIGIBLE = 0.07, 0.05  # a user's weight; such users' share of an item's weight
+READ = 1024  # of a user's items
 
 
 @kernel
@@ -42,7 +43,9 @@ def companions(xt: Sparse, x: Sparse, weights: Floats, k: int, start: int, stop:
 
     Unlike `nearest` it never looks up anything about a column, which is what takes the time when
     rows are thin and the catalogue is larger than the cache. Users of slight weight have the
-    longest rows, and are skipped where together they make little difference.
+    longest rows, and are skipped where together they make little difference. Only a user's first
+    `READ` items are added, or a crawler would make the work quadratic in the catalogue. That lowers
+    an entry by at most the weights of its users who have more.
     """
     items, keys = len(xt.offsets) - 1, room_for(k)
     sums, touched = np.zeros(items, np.float32), np.empty(items + 1, np.uint32)
@@ -67,7 +70,8 @@ def companions(xt: Sparse, x: Sparse, weights: Floats, k: int, start: int, stop:
             weight = weights[user]
             if weight < least:
                 continue
-            for entry in range(np.uint64(x.offsets[user]), np.uint64(x.offsets[user + 1])):
+            first = x.offsets[user]
+            for entry in range(np.uint64(first), np.uint64(min(x.offsets[user + 1], first + READ))):
                 touched[count] = column = np.uint32(x.columns[entry])
                 count += np.uint64(sums[column] == 0)
                 sums[column] += weight
