@@ -46,7 +46,7 @@ def _no_waiting_for_the_disk(monkeypatch):
 def test_every_kind_of_scorer_is_tried(saved):
     content = json.dumps([read_container(path)[0] for path in saved.iterdir()])
     tags = {tag for tag, cls in STORED.items() if cls.__module__.startswith("b2p.")}
-    assert {tag for tag in tags if f'"type": "{tag}"' not in content} <= {"biases"}  # never saved
+    assert not {tag for tag in tags if f'"type": "{tag}"' not in content}
 
 
 @pytest.mark.parametrize("kind", damage.KINDS)

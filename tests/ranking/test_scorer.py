@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from b2p.kernels.arrays import Sparse
 from b2p.kernels.picks import PICK, pick_dense
 from b2p.ranking.queries import Queries, Rules, item_bits
-from b2p.ranking.scorer import Term, scores_of, top_k
+from b2p.ranking.summing import Term, scores_of, top_k
 from b2p.ranking.tables import DenseTable, FactorTable, SparseTable, padded_copy
 from tests.logs import matrices, random_data
 

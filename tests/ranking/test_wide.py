@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 import b2p
 from b2p.kernels.arrays import Sparse
 from b2p.ranking.queries import Queries, Rules, item_bits
-from b2p.ranking.scorer import Term, top_k
+from b2p.ranking.summing import Term, top_k
 from b2p.ranking.tables import DenseTable, FactorTable, SparseTable, padded_copy
 
 USERS, ITEMS = 8, 70_001

@@ -14,7 +14,8 @@ from b2p.models.model import Model
 from b2p.models.settings import Range, setting
 from b2p.ranking.predictor import Predictor
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable
 
 DAMPING = 5.0
@@ -45,7 +46,6 @@ class Bias(Model):
         return LiveBiases(self.damping, self.users)
 
 
-@stored("biases")
 @dataclass(frozen=True, eq=False)
 class Biases(Scorer):
     """μ and b_i as they stood at one time. A user's bias comes from the history in the query."""

@@ -19,7 +19,8 @@ from b2p.models.personalized_popularity import TwoP
 from b2p.models.settings import setting
 from b2p.ranking.batches import listed_items
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term, best_factors
+from b2p.ranking.scorer import Scorer, best_factors
+from b2p.ranking.summing import Term
 
 PAPERS_THETA = 2
 _K = 20

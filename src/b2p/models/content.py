@@ -16,7 +16,8 @@ from b2p.models.model import Model
 from b2p.models.settings import setting
 from b2p.models.text_terms import FIELDS, Analyser, TermCounts, language_parts
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable, Table, table_of
 
 

@@ -21,7 +21,8 @@ from b2p.kernels.class_pairs import class_pairs
 from b2p.kernels.threads import over_ranges
 from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries, Rules
-from b2p.ranking.scorer import Scorer, Term, best_factors
+from b2p.ranking.scorer import Scorer, best_factors
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import SparseTable, Table, table_of
 
 Scale = Literal["pairs", "max", "raw"]

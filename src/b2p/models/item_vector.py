@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from b2p.data.state import State
-from b2p.kernels.arrays import Mask, Sparse
+from b2p.kernels.arrays import Mask
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable
 
 _NEXT_TO_ZERO = 1e-30
@@ -30,4 +31,4 @@ class ItemVector(Scorer):
 
     def terms(self, queries: Queries) -> list[Term]:
         table = queries.state.derived(self, lambda: DenseTable.of(self.vector(queries.state)))
-        return [Term(self.source, table, Sparse.one_per_row(np.zeros(queries.size, np.int32)))]
+        return [Term(self.source, table, queries.first_rows)]

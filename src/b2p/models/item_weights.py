@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from b2p.data.stored import stored
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import Table
 
 

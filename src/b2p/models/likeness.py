@@ -8,7 +8,8 @@ from b2p.errors import InputError
 from b2p.kernels.arrays import Sparse
 from b2p.models.infusion import members
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 
 # Small enough that shared genres only speak where the model has next to nothing to say.
 _GENRES = 1e-6

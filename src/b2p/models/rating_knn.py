@@ -16,7 +16,8 @@ from b2p.models.crowd import Raters
 from b2p.models.item_vector import as_evidence
 from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable
 
 RankBy = Literal["interest", "rating"]

@@ -7,7 +7,8 @@ from b2p.data.state import State
 from b2p.kernels.arrays import Indices, Longs, Sparse, offsets_of
 from b2p.models.infusion import members
 from b2p.ranking.queries import Queries, Rules
-from b2p.ranking.scorer import Lists, Scorer, Term, scores_of
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Lists, Term, scores_of
 
 _PHRASES = {
     "fill": "popular lately",

@@ -21,7 +21,8 @@ from b2p.models.rating_knn import (
 )
 from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import SparseTable
 
 

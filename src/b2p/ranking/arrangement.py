@@ -9,7 +9,8 @@ from b2p.kernels.arrays import Indices
 from b2p.kernels.lanes import LANES
 from b2p.kernels.pairs import in_rows
 from b2p.ranking.queries import Arrangement, Queries
-from b2p.ranking.scorer import Lists, Scorer
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Lists
 
 PINNED, BOOSTED = "pinned", "boosted"
 _CELLS = 2**20  # ranked at once

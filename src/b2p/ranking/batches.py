@@ -10,7 +10,8 @@ from b2p.kernels.arrays import Indices
 from b2p.kernels.threads import over_ranges
 from b2p.ranking.arrangement import ranked
 from b2p.ranking.queries import Queries, Rules
-from b2p.ranking.scorer import Lists, Scorer
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Lists
 
 R = TypeVar("R")
 

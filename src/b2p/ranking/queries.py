@@ -50,6 +50,11 @@ class Queries(NamedTuple):
     def size(self) -> int:
         return len(self.users)
 
+    @property
+    def first_rows(self) -> Sparse:
+        """As a term's rows, these give every query the table's first."""
+        return Sparse.one_per_row(np.zeros(self.size, np.int32))
+
     def take(self, rows: Indices) -> "Queries":
         seen, interest = self.seen.take(rows), self.interest.take(rows)
         return self._replace(users=self.users[rows], seen=seen, interest=interest)

@@ -11,7 +11,8 @@ from b2p.data.histories import Histories
 from b2p.kernels.pairs import UNDATED
 from b2p.models.reasons import reasons_for
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Lists, Scorer
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Lists
 
 
 class Columns(NamedTuple):

@@ -20,7 +20,8 @@ from b2p.models.likeness import Likeness
 from b2p.models.reasons import reasons_for
 from b2p.ranking.arrangement import ranked
 from b2p.ranking.queries import Queries, Rules
-from b2p.ranking.scorer import Lists, Scorer
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Lists
 from b2p.recommender.naming import AnyId, SomeIds, known_positions
 from b2p.recommender.rules import NO_RULES, RuleOptions, RuleSet
 

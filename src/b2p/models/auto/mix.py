@@ -20,7 +20,8 @@ from b2p.models.auto import forecast, habits
 from b2p.models.auto.lift import Lift, LiftTables
 from b2p.models.infusion import identity
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable, SparseTable, padded
 
 LENGTHS = (1, 4, 30)  # items

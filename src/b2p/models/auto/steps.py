@@ -19,7 +19,7 @@ from b2p.models.auto import forecast
 from b2p.models.auto.logit import Choices, epsilon_for
 from b2p.models.auto.mix import FEATURES, ITEM, NODES, PERSONAL, Mix, nodes_of
 from b2p.ranking.queries import Queries, Rules
-from b2p.ranking.scorer import scores_of
+from b2p.ranking.summing import scores_of
 
 K = 20
 STEPS = 16

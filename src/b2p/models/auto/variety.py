@@ -14,7 +14,8 @@ from b2p.models.auto import forecast
 from b2p.models.auto.mix import Mix
 from b2p.models.infusion import members
 from b2p.ranking.queries import Queries, item_bits
-from b2p.ranking.scorer import Lists, Scorer, Term, top_k
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Lists, Term, top_k
 from b2p.ranking.tables import DenseTable
 
 _TOP = 20  # the ranks that `diversity` is a share of
@@ -68,8 +69,7 @@ def _rare(personal: list[Term], queries: Queries, lots: Longs) -> list[Term]:
         middling = np.quantile(shares[shares > 1e-9], _MIDDLING) if shares.max() > 1e-9 else 1
         return DenseTable.of(-_FOCUS * np.abs(np.log(shares / middling)))
 
-    everyone = Sparse.one_per_row(np.zeros(queries.size, np.int32))
-    prior = Term("diversity", queries.state.derived("rarity", rarity), everyone)
+    prior = Term("diversity", queries.state.derived("rarity", rarity), queries.first_rows)
     return [prior, *personal, _lottery(queries.state, lots, 1.0)]
 
 
@@ -111,7 +111,7 @@ def _promising(queries: Queries, lots: Longs) -> list[Term]:
         ]
         appeal = np.log(usual / (v.T @ (shares > 0) + 1))
         prior = DenseTable.of(v @ (appeal - appeal.mean()) / np.maximum(v.sum(axis=1), 1))
-        terms += [Term("exploration", prior, Sparse.one_per_row(np.zeros(queries.size, np.int32)))]
+        terms += [Term("exploration", prior, queries.first_rows)]
     return terms
 
 

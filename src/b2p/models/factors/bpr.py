@@ -37,7 +37,8 @@ from b2p.models.factors.training import (
 from b2p.models.model import Model
 from b2p.models.settings import Range, setting
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable
 
 _BLOCK = 2**15  # triples: fewer would not repay waking a thread
@@ -168,8 +169,7 @@ class Preferences(ItemFactors):
     def terms(self, queries: Queries) -> list[Term]:
         # With no history, live popularity is a better guide than the biases of the last fit.
         asking = self.known(queries.interest.binary).lengths > 0
-        first = Sparse.one_per_row(np.zeros(queries.size, np.int32))
-        biases = Term(self.source, self._bias_table, first, asking.astype(np.float32))
+        biases = Term(self.source, self._bias_table, queries.first_rows, asking.astype(np.float32))
         return [biases, *super().terms(queries)]
 
     @cached_property

@@ -10,7 +10,8 @@ from b2p.kernels.arrays import Floats, Mask, Sparse, aligned_zeros, offsets_of
 from b2p.kernels.ridge import solve_rows
 from b2p.kernels.vectors import weighted_sums
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import FactorTable
 
 _BATCH_CELLS = 2**19  # of the queries' vectors

@@ -9,7 +9,7 @@ from b2p.kernels.arrays import Floats, Sparse
 from b2p.models.bias import LiveBiases
 from b2p.models.factors.item_factors import ItemFactors
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Term, scores_of
+from b2p.ranking.summing import Term, scores_of
 
 
 def residuals(data: Dataset, name: str, biases: LiveBiases) -> Sparse:

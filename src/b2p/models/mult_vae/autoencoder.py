@@ -9,7 +9,8 @@ from b2p.data.stored import stored
 from b2p.kernels.arrays import Floats, Indices, Sparse, offsets_of
 from b2p.kernels.layers import dense_layer
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable, padded, padded_copy
 
 _BATCH_CELLS = 2**21  # A batch's scores are a table of queries × items.
