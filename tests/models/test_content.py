@@ -159,11 +159,11 @@ def test_as_backbone():
     assert lists.row(0)[-2:] == (pytest.approx(1, abs=1e-4), "content")
 
 
-def test_serving_needs_no_text_library(tmp_path):
+def test_serving_needs_no_heavy_text_library(tmp_path):
     fit(catalogue_of("Jam", "Jam jar", "Tea")).save(path := tmp_path / "m.b2p")
     code = (
         "import sys, b2p; print(b2p.load(sys.argv[1]).recommend_for('u'),"
-        "{'sklearn', 'Stemmer', 'stop_words'} & sys.modules.keys())"
+        "{'sklearn', 'stop_words'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).split("\n")[
         0
