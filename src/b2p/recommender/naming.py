@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
+import numpy as np
 import polars as pl
 from msgspec import Meta
 
@@ -14,6 +15,8 @@ from b2p.kernels.arrays import Indices
 FloatId = Annotated[float, Meta(gt=-(2**53), lt=2**53)]  # A larger one stands for several ids.
 AnyId = int | FloatId | str  # as JSON may spell one
 SomeIds = Id | Iterable[Any]  # one id, or any collection or column of them
+
+_FEW = 256  # users. So many are looked up one by one, since a join would read every known id.
 
 
 def asked_users(state: State, users: SomeIds | None) -> tuple[pl.Series, Indices]:
@@ -28,6 +31,8 @@ def asked_users(state: State, users: SomeIds | None) -> tuple[pl.Series, Indices
     if ids.has_nulls():
         raise InputError("a user id is blank; for a visitor with no id, pass a history instead")
     ids = like(ids.unique(maintain_order=True), state.users.kind)
+    if len(ids) <= _FEW:
+        return ids, np.array([*map(state.users.position, ids)], np.int32)
     return ids, state.users.find(ids)
 
 
