@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from b2p import progress
+from b2p.kernels.threads import thread_count
 from benchmarks import even
 from benchmarks.even import report
 from benchmarks.even.cases import CASES
@@ -53,7 +54,8 @@ def main(arguments: list[str] | None = None) -> int:
         with asked.results.open("w", buffering=1) as file:
             outcomes = measured(cells, asked.seconds, asked.gb * 1e9)
             for result in progress.track(outcomes, "Timing", len(cells)):
-                print(json.dumps(result | {"elapsed": time.monotonic() - started}), file=file)
+                setting = {"elapsed": time.monotonic() - started, "threads": thread_count()}
+                print(json.dumps(result | setting), file=file)
     results = [json.loads(line) for line in asked.results.read_text().splitlines()]
     clock = "cpu_seconds" if asked.cpu else "seconds"
     print(report.worst_first(results, clock, asked.top))

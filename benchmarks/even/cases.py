@@ -24,6 +24,7 @@ class Case:
     shapes: Sequence[str]
     linear: bool  # Its job grows with the log. Otherwise ten times the log should cost the same.
     sizes: Sequence[str] = tuple(SIZES)
+    searches: bool = False  # It reads items' audiences, which grow with the log, for each user.
     once: bool = False  # A new process, which a first run would not warm.
 
     @property

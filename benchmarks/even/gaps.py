@@ -37,7 +37,7 @@ def _of(result: dict, timed: dict, clock: str) -> Iterator[Gap]:
     allowances = {(name, own.against, size): own.allowance}
     if size == "large":
         # Where the catalogue grows with the log, so does what each list is chosen from.
-        choice = 10 if own.wide and (case.lists or not case.linear) else 1
+        choice = 10 if case.searches or (own.wide and (case.lists or not case.linear)) else 1
         allowances[name, shape, "usual"] = choice * (10 if case.linear else 1)
     least = _JOB_SECONDS if case.linear else _REQUEST_SECONDS
     floors = {clock: least + _ITEM_SECONDS * result["history"], "added_bytes": _BYTES}

@@ -31,11 +31,10 @@ def loaded(log: Log, name: str = "auto") -> b2p.Recommender:
 def _of_model(name: str) -> None:
     more = ("uuid",) if name == "auto" else ()
     models, lists = (*MODELS, *more), (*LISTS, *more)
-    # These search the audiences of the asker's items, and those grow with the log.
     searches, rates = name == "user-knn", name in ("user-knn", "item-knn")
 
-    def declare(what, shapes, prepare, linear=True):
-        case(what.format(name), shapes, linear=linear)(prepare)
+    def declare(what, shapes, prepare, linear=True, searches=False):
+        case(what.format(name), shapes, linear=linear, searches=searches)(prepare)
 
     def method(called, arguments):
         return lambda log: warmed(partial(getattr(log.fitted(name), called), *arguments(log)))
@@ -56,15 +55,18 @@ def _of_model(name: str) -> None:
 
     declare("fit [{}]", models, lambda log: (log.data.state, partial(log.fit, name))[1])
     some = method("recommend", lambda log: (log.users["user_id"], log.k))
-    declare("Recommender.recommend [{}]", lists, some)
+    declare("Recommender.recommend [{}]", lists, some, searches=searches)
     one = method("recommend_for", lambda log: (log.user, log.k))
-    declare("Recommender.recommend_for [{}]", lists, one, searches)
+    declare("Recommender.recommend_for [{}]", lists, one, False, searches)
     similar = method("similar", lambda log: (log.item, log.k))
-    declare("Recommender.similar [{}]", lists, similar, searches)
-    declare("Recommender.predict [{}]", models, method("predict", lambda log: (log.pairs,)))
-    declare("Recommender.update [{}, one event and a list]", models, follow, searches)
+    declare("Recommender.similar [{}]", lists, similar, False, searches)
+    predict = method("predict", lambda log: (log.pairs,))
+    declare("Recommender.predict [{}]", models, predict, searches=rates)
+    declare("Recommender.update [{}, one event and a list]", models, follow, False, searches)
     if name in ("auto", "bias", "als", "item-knn", "user-knn"):
-        declare("Recommender.update [{}, one event and a rating]", models, follow_ratings, rates)
+        declare(
+            "Recommender.update [{}, one event and a rating]", models, follow_ratings, False, rates
+        )
     kept = models if more else ("plain", "wide")
     declare("Recommender.save [{}]", kept, method("save", lambda log: (log.path("b2p"),)))
     declare("load [{}]", kept, lambda log: partial(b2p.load, log.saved(name)))
@@ -101,6 +103,7 @@ _method("stratum", _IDS, lambda log: [log.user])
 _method("strata", _IDS, lambda log: [log.users["user_id"].to_list()], linear=True)
 _method("item", _IDS, lambda log: [log.item])
 _method("trending", _REQUESTS, lambda log: [log.k // 2])
+_method("has_item", _IDS, lambda log: [log.item])
 _method("is_name", _IDS, lambda log: ["Drama"])
 _method("present", PLAIN)
 _method("summary", _IDS, linear=True)

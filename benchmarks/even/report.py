@@ -37,7 +37,10 @@ def overview(results: Sequence[dict], clock: str) -> str:
         for r in results
         if r["case"].endswith(_PROCESSES) and r["size"] == "usual" and clock in r
     ]
-    return "\n\n".join([_tally(results), grid(shapes, labels=6), grid(starts)])
+    kind = "the clock's" if clock == "seconds" else "CPU times"
+    threads = results[-1]["threads"]
+    setting = f"{_tally(results)} Times are {kind}, and b2p had {threads} of the cores."
+    return "\n\n".join([setting, grid(shapes, labels=6), grid(starts)])
 
 
 def rewrite(page: Path, text: str) -> None:
