@@ -38,7 +38,11 @@ def users_by_stratum(state: State) -> ByStratum:
 
 
 def _users(start: int, state: State) -> ByStratum:
-    lately = state.tally("lately", lambda: Lately(state, start), lambda kept: kept.floor <= start)
+    make = partial(Lately, state, start)
+    # Without times the step is the whole log, which is too much to keep a second time.
+    lately = (
+        state.tally("lately", make, lambda kept: kept.floor <= start) if state.timed else make()
+    )
     return lately.since(start, len(state.catalogue))
 
 

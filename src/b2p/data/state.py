@@ -171,7 +171,9 @@ class State(Holdings):
 
     def _audiences(self, since: int) -> Audiences:
         if since == UNDATED:
-            return self.tally("audiences", lambda: Audiences(self, self.now - self.horizon))
+            # Without times, every event would be in the last step's journal, and to no use.
+            floor = self.now - self.horizon * self.timed
+            return self.tally("audiences", lambda: Audiences(self, floor))
         return self.tally(
             "audiences",
             lambda: Audiences(self, since),

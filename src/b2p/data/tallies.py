@@ -84,13 +84,19 @@ class Births:
 
     def __init__(self, state: "State") -> None:
         self.times: Longs = np.zeros(0, np.int64)
+        self._firsts: Longs = np.zeros(0, np.int64)  # how many pairs began at that very time
         for x in state.audience:
             self.change(state, Histories.empty(0), x)
 
     def change(self, state: "State", removed: Histories, added: Histories) -> bool:
-        self.times = np.append(
-            self.times, np.full(len(state.catalogue) - len(self.times), self.NEVER)
-        )
+        size = len(state.catalogue)
+        before = np.append(self.times, np.full(size - len(self.times), self.NEVER))
+        self.times = before.copy()
         note_earliest(added.items, added.facts, self.times)
+        if state.min_rating is None:
+            return True
         # A lower rating can take back the very event that was first.
-        return state.min_rating is None
+        self._firsts = grown(self._firsts, size) * (self.times == before)
+        for x, sign in ((removed, -1), (added, 1)):
+            self._firsts += sign * counts_of(x.items[x.first == self.times[x.items]], size)
+        return bool(((self._firsts > 0) | (self.times == self.NEVER)).all())
