@@ -39,7 +39,7 @@ def overview(results: Sequence[dict], clock: str) -> str:
     ]
     kind = "the clock's" if clock == "seconds" else "CPU times"
     threads = results[-1]["threads"]
-    setting = f"{_tally(results)} Times are {kind}, and b2p had {threads} of the cores."
+    setting = f"{_tally(results)} Times are {kind}, with `B2P_THREADS={threads}`."
     return "\n\n".join([setting, grid(shapes, labels=6), grid(starts)])
 
 
