@@ -111,6 +111,21 @@ def test_a_paced_model_lags_only_in_popularity_and_catches_up(monkeypatch):
     assert "premiere" in paced.recommend_for(k=99)
 
 
+def test_a_lag_loses_none_of_an_items_first_users(monkeypatch):
+    paced, exact = fit("trending"), fit("trending")
+    paced.pace(0.1)
+    for fitted in (paced, exact):
+        fitted.update(items={"item_id": "premiere"})
+        fitted.trending()  # This counts users, but does not decay them.
+    monkeypatch.setattr(pacing.Pace, "allows", lambda *_: False)
+    for fitted in (paced, exact):
+        fitted.update([{"user_id": f"new{n}", "item_id": "premiere"} for n in range(30)])
+        fitted.recommend_for()
+    paced.pace(None)
+    assert paced.recommend_for() == exact.recommend_for()
+    assert exact.recommend_for()[0] == "premiere"
+
+
 def test_the_pace_is_a_share_of_the_time(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(pacing.time, "monotonic", lambda: clock[0])

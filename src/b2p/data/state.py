@@ -128,7 +128,7 @@ class State(Holdings):
             tally = self.tally(("decayed", half_lives), lambda: Decayed(self, half_lives))
             # Taking a row out again can leave a rounding error behind.
             totals = np.maximum(tally.totals, 0, out=tally.totals)
-            totals[self.popularity() == 0] = 0
+            totals[self._audiences(UNDATED).since(UNDATED) == 0] = 0  # `popularity` may lag.
             return totals
 
         return self.derived(("decayed", half_lives), totals)
