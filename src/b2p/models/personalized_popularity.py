@@ -22,7 +22,8 @@ from b2p.models.stratum_popularity import (
     stratum_rows,
 )
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import Table, table_of
 
 

@@ -15,7 +15,8 @@ from b2p.kernels.arrays import Indices, Longs, Sparse
 from b2p.models.model import Model
 from b2p.models.settings import setting
 from b2p.ranking.queries import Queries
-from b2p.ranking.scorer import Scorer, Term
+from b2p.ranking.scorer import Scorer
+from b2p.ranking.summing import Term
 from b2p.ranking.tables import DenseTable, Table, table_of
 
 Proxy = Literal["stratum", "last-step-new", "last-step", "all-new", "all"]
@@ -93,10 +94,7 @@ class StratumCounts(Scorer):
 
     def terms(self, queries: Queries) -> list[Term]:
         strata, table = queries.state.derived(self, lambda: self._table(queries.state))
-        if strata is None:
-            rows = Sparse.one_per_row(np.zeros(queries.size, np.int32))
-        else:
-            rows = stratum_rows(strata, queries)
+        rows = queries.first_rows if strata is None else stratum_rows(strata, queries)
         return [Term("popularity" if self.proxy == "all" else "stratum-popularity", table, rows)]
 
     def _table(self, state: State) -> tuple[Longs | None, Table]:

@@ -8,8 +8,6 @@ from b2p.kernels.arrays import Floats, Sparse
 from b2p.ranking.queries import Queries, Rules
 from b2p.ranking.summing import Lists, Term, scores_of, top_k
 
-__all__ = ["Lists", "Scorer", "Term", "best_factors", "scores_of", "top_k"]
-
 _TINY = 1e-30  # Its inverse is still a float32.
 
 
