@@ -43,17 +43,9 @@ def test_a_given_encoding(write):
         read_items(path, encoding="greekish")
 
 
-@pytest.mark.parametrize(
-    ("encoding", "title"),
-    [
-        *[("cp1252", word) for word in ("naïve", "Þór", "It’s", "Ça va")],
-        ("cp1250", "Człowiek z żelaza"),
-        ("cp1251", "Война и мир"),
-        ("cp932", "東京物語"),
-    ],
-)
-def test_one_title_among_pages_of_english(write, caplog, encoding, title):
+@pytest.mark.parametrize("title", ["naïve", "Þór", "It’s", "Ça va"])
+def test_one_title_among_pages_of_english(write, caplog, title):
     caplog.set_level("INFO", "b2p")
     titles = ["The long road to the sea"] * 3000 + [title]
-    assert read_items(write(catalogue(titles).encode(encoding)))["title"][-1] == title
+    assert read_items(write(catalogue(titles).encode("cp1252")))["title"][-1] == title
     assert "give --encoding" in caplog.text

@@ -2,8 +2,6 @@
 
 import codecs
 import logging
-import re
-from itertools import islice
 
 from b2p.errors import InputError
 
@@ -12,10 +10,6 @@ _ENCODINGS = [
     *["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"],
     *["cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gb18030", "big5", "cp949"],
 ]
-# A word or two fit several code pages about equally, so how common they are breaks the tie.
-_PRIORS: dict[str | None, float] = {"Windows-1252": 0.002, "MacRoman": -0.01}
-_CELL_BEYOND_ASCII = re.compile(rb"(?:[\0-\x7f]*[\n\r\t,;])?([^\n\r\t,;]*)")
-_CELLS_TRIED = 5000
 
 
 def to_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
@@ -29,12 +23,8 @@ def to_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
 def _detect(name: str, data: bytes) -> str:
     import chardet
 
-    # Pages of English and digits would drown the few words that tell encodings apart.
-    cells = (cell[1] for cell in islice(_CELL_BEYOND_ASCII.finditer(data), _CELLS_TRIED) if cell[1])
-    sample = data if b"\0" in data[:1000] else b"\n".join(cells) + b"\n"
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS)
-    best = max(guesses, key=lambda guess: guess["confidence"] + _PRIORS.get(guess["encoding"], 0))
-    if (found := best["encoding"]) is None:
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
         raise InputError(f"{name} is not text, Parquet, Arrow or a workbook")
     if not found.lower().startswith(("utf", "ascii")):
         logging.getLogger("b2p").info(
