@@ -7,6 +7,7 @@ import b2p
 
 # A task's model and its settings.
 RANKING = {
+    "auto": ("auto", {}),
     "b2p": ("b2p", {}),
     "ease": ("ease", {"l2": L2, "kappa": 0.0}),
     "infused-ease": ("ease", {"l2": L2, "kappa": KAPPA}),
@@ -30,7 +31,7 @@ PREDICTING = {
 
 
 def main(task: Task) -> None:
-    items = task.inputs / "items.parquet" if task.name in ("b2p", "infused-ease") else None
+    items = task.inputs / "items.parquet" if task.name in ("auto", "b2p", "infused-ease") else None
     data = b2p.Dataset.read(task.inputs / "events.parquet", items=items)
     model = b2p.models.create(*(RANKING | PREDICTING)[task.name])
     if task.warm:

@@ -26,6 +26,7 @@ SHAPES = {  # users, items, events
 _FIT = "b2p fit {inputs}/events.parquet --items {inputs}/items.parquet -o model.b2p"
 _LIST = "b2p recommend model.b2p -o lists.parquet"
 AUTO = Contender("b2p auto", (_FIT, _LIST))
+IN_PYTHON = Contender("b2p auto, in Python", ("with_b2p.py auto",))  # as the peers are run
 PEERS = (
     Contender("implicit kNN", ("with_implicit.py item-knn",), "implicit"),
     Contender("irspack RP3β", ("with_irspack.py rp3beta",), "irspack"),
@@ -42,7 +43,7 @@ ON_SPARK = tuple(
 JOBS = {
     "2m": (AUTO,),
     "10m": (AUTO,),
-    "20m": (AUTO, Contender("one request", ("../scale/one_request.py auto",)), *PEERS),
+    "20m": (AUTO, IN_PYTHON, Contender("one request", ("../scale/one_request.py auto",)), *PEERS),
     "100m": (AUTO,),
     "iplayer": ON_SPARK,
 }

@@ -1,6 +1,7 @@
 """An event log, ready for models."""
 
 from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -86,9 +87,11 @@ class Dataset:
                 notes += (late_note(late, moment),)
 
         found, item_rows = Ids.encode(frame["item_id"])
-        catalogue, on_items = catalogue_of(found, log.items, items, options)
-        users, user_rows = Ids.encode(frame["user_id"])
-        arrays = EventArrays.of(frame, user_rows, item_rows)
+        with ThreadPoolExecutor(1) as beside:  # Each side mostly keeps one core busy.
+            described = beside.submit(catalogue_of, found, log.items, items, options)
+            users, user_rows = Ids.encode(frame["user_id"])
+            arrays = EventArrays.of(frame, user_rows, item_rows)
+        catalogue, on_items = described.result()
         data = cls._arranged(arrays, users, catalogue, moment, step)
         return replace(data, min_rating=min_rating, notes=notes + on_items + on_topics(data))
 

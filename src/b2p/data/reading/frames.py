@@ -20,7 +20,8 @@ def polars_table(name: str, frame: pl.LazyFrame, fault: str = "cannot be read") 
         with refusing(f"{name} {fault}", OSError), _any_zone():
             chosen = frame.select(pl.selectors.by_name(columns))
             in_utc = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
-            return chosen.with_columns(in_utc).collect().with_row_index(ROW)
+            # Numbered once collected, the rows would all be copied into one chunk.
+            return chosen.with_columns(in_utc).with_row_index(ROW).collect()
 
     with refusing(f"{name} {fault}", OSError), _any_zone():
         schema = frame.collect_schema()

@@ -107,7 +107,7 @@ def _load(table: Table, columns: Mapping[str, str]) -> pl.DataFrame:
             by_role.update(zip(ids, pool.map(clean_ids, [by_role[r] for r in ids]), strict=True))
     except (InputError, pl.exceptions.ComputeError) as error:
         raise InputError(f"{table.name}: {error}".partition("\n")[0]) from None
-    return pl.DataFrame(by_role).with_columns(loaded[ROW])
+    return pl.DataFrame(by_role | {ROW: loaded[ROW]})
 
 
 def _concatenate(frames: list[pl.DataFrame]) -> pl.DataFrame:
