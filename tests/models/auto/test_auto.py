@@ -150,12 +150,12 @@ def test_exploration_is_for_items_that_nobody_has_had():
     assert shown.filter(source="exploration")["item_id"].to_list() == ["unheard"]
 
 
-@pytest.mark.parametrize("times", ["none", "dates"])
-def test_an_event_does_not_remake_the_lift_where_times_are_coarse(times, tmp_path, monkeypatch):
+@pytest.mark.parametrize("days", [None, 0, 1])
+def test_an_event_does_not_remake_the_lift_where_times_are_coarse(days, tmp_path, monkeypatch):
     events, items = random_log(0)
     events, day = events.with_columns(pl.col("timestamp").dt.date()), {}
-    if times == "dates":
-        day = {"timestamp": str(events["timestamp"].max() + timedelta(days=1))}
+    if days is not None:
+        day = {"timestamp": str(events["timestamp"].max() + timedelta(days=days))}
     recommender = b2p.fit(
         b2p.Dataset.from_frame(events if day else events.drop("timestamp"), items)
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from b2p import progress
 from b2p.data.dataset import Dataset
-from b2p.data.durations import SECOND, format_duration, parse_duration
+from b2p.data.durations import DAY, SECOND, format_duration, parse_duration
 from b2p.data.sampling import on_sample
 from b2p.errors import InputError
 from b2p.kernels.arrays import Floats
@@ -148,7 +148,8 @@ class Auto(Model):
         (head, tail), genres = reach.ease(data, sampled), "genres" not in self._dropped
         priors = weights_of(PRIOR), weights_of(PRIOR)
         mix = Mix(*priors, head, data.now, len(data.catalogue), genres, tail=tail)
-        return mix if data.state.timed else mix.with_fixed_lift(data.state)
+        coarse = (data.state.latest - data.state.start) % DAY == 0  # dates, or no times
+        return mix.with_fixed_lift(data.state) if coarse else mix
 
     @property
     def _dropped(self) -> set[str]:

@@ -96,19 +96,22 @@ class Mix(Scorer):
         return terms
 
     def with_fixed_lift(self, state: State) -> "Mix":
-        """For a log without times, which has no ticks: each event would remake the table."""
+        """For a log of dates or with no times, where new events can be as old as the fit's last.
+
+        Each of those would remake the table. This one stands until the first tick.
+        """
         lift = Lift.of(state, self.fitted, self.leading, self.genres)
         return replace(self, fixed_lift=LiftTables(lift.rows, lift.tables))
 
     def lift(self, state: State) -> LiftTables:
         """It follows the log in ticks: too slow to make for each event, too useful to freeze."""
-        if self.fixed_lift:
+        tick = max(min(state.horizon // 16, 10 * MINUTE), 1)
+        # Short of the latest instant, which on a log of dates is all of today's events.
+        until = self.fitted + max(state.now - 1 - self.fitted, 0) // tick * tick
+        if self.fixed_lift and until == self.fitted:
             return self.fixed_lift
 
         def current() -> Lift:
-            tick = max(min(state.horizon // 16, 10 * MINUTE), 1)
-            # Short of the latest instant, which on a log of dates is all of today's events.
-            until = self.fitted + max(state.now - 1 - self.fitted, 0) // tick * tick
             key = "lift", self.leading, self.genres
             return state.tally(
                 key,
