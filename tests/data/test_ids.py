@@ -68,3 +68,15 @@ def test_floats_that_lost_digits_are_refused():
     with pytest.raises(InputError, match="too large to be an exact id"):
         id_text(float(2**53 + 1))
     assert id_text(float(2**53 - 1)) == str(2**53 - 1)
+
+
+@pytest.mark.parametrize("added", [[5, 900, 7, 901], ["5", "x", "007", "7"]])
+@pytest.mark.parametrize("known", [[*range(100)], [*map(str, range(100))]])
+def test_adding_many_at_once_is_adding_each(monkeypatch, known, added):
+    monkeypatch.setattr("b2p.data.ids._FEW", 0)
+    monkeypatch.setattr("b2p.data.ids._MANY", 0)
+    each, together = (Ids(pl.Series("id", known)) for _ in range(2))
+    for ids in (each, together):
+        ids.remove(5)
+    assert together.add_all(added).tolist() == [each.add(value) for value in added]
+    assert together.values.equals(each.values)

@@ -126,8 +126,8 @@ class Holdings:
 
     def _add(self, user_ids: list[Id], item_ids: list[Id], events: Events) -> None:
         users, items, times, ratings = events
-        users = np.array([*map(self.users.add, user_ids), -1], np.int32)[users]
-        items = np.array([*map(self.items.add, item_ids)], np.int32)[items]
+        users = np.append(self.users.add_all(user_ids), np.int32(-1))[users]
+        items = self.items.add_all(item_ids)[items]
         start, latest = extremes(times)
         if latest != UNDATED:
             self.start, self.latest = min(self.start, start), max(self.latest, latest)

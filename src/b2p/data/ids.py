@@ -19,6 +19,8 @@ Id = int | str
 # What a whole number looks like once pandas has passed it through a float column.
 _FLOATED = r"^(0|-?[1-9][0-9]*)\.0+$"
 _floated = re.compile(_FLOATED).match
+_MANY = 1000
+_JOIN = 50  # One look-up takes as long as a join spends on about so many known ids.
 _FEW = 2**16  # ids. So many are kept in a dict, which is quicker but takes ten times the memory.
 
 
@@ -153,6 +155,15 @@ class Ids:
             if "listed" in vars(self):
                 self.listed.append(int(text) if self._numeric else text)
         return position
+
+    def add_all(self, values: list[Id]) -> Indices:
+        """`add` for each. From `_MANY` up they must be clean and of one type, as if read."""
+        if self._few or len(values) < max(_MANY, self._size / _JOIN):
+            return np.array([*map(self.add, values)], np.int32)
+        positions = self.find(pl.Series(values))
+        new = np.flatnonzero(positions < 0)
+        positions[new] = [self.add(values[at]) for at in new.tolist()]
+        return positions
 
     def remove(self, position: int) -> None:
         """The last id takes its place."""
