@@ -26,7 +26,7 @@ from b2p.models.model import Model
 from b2p.models.settings import Span, setting
 from b2p.ranking.scorer import Scorer
 
-_AT_ONCE = 2  # steps. Much of a step runs on one thread, but each holds a copy of the log.
+_SMALL = 1_000_000  # events
 # What a log too short to learn from gets, and what thin evidence is shrunk toward.
 PRIOR = {
     "trend 1": 1.0,
@@ -131,16 +131,18 @@ class Auto(Model):
                 for kind in {False, repeated}
             }
 
-        starts = range(0, len(splits), _AT_ONCE)
+        # Much of a step runs on one thread, but each holds a copy of the log.
+        at_once = 2 if reach.tail or len(data.events.items) <= _SMALL else 1
+        starts = range(0, len(splits), at_once)
         for first in progress.track(starts, "Replaying earlier steps", len(starts)):
-            count = min(first + _AT_ONCE, len(splits))
+            count = min(first + at_once, len(splits))
             with blas_threads(count - first):
                 both = over_ranges(partial(replay, first), count - first, 1)
             for taught in both:
                 for repeats, more in taught.items():
                     lessons[repeats].add(more)
             # One more round must fit in, and the backtest takes about a third of the steps' time.
-            if (time.monotonic() - began) * (4 / 3 + _AT_ONCE / count) > seconds:
+            if (time.monotonic() - began) * (4 / 3 + at_once / count) > seconds:
                 break
         return lessons
 
