@@ -4,11 +4,9 @@ LOG is a folder with events.parquet and items.parquet. Every figure is a mean ov
 windows, the first of which starts at CUTOFF.
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import polars as pl
+from windows import log_and_windows
 
 import b2p
 from b2p.data.splits import ByTime, Split
@@ -55,12 +53,7 @@ def new_items(split: Split, train: b2p.Dataset, items: pl.DataFrame) -> tuple[fl
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("log", type=Path)
-    parser.add_argument("cutoff")
-    parser.add_argument("horizon")
-    parser.add_argument("--windows", type=int, default=3)
-    options = parser.parse_args()
+    options = log_and_windows(__doc__)
     events, items = (
         pl.read_parquet(options.log / f"{name}.parquet") for name in ("events", "items")
     )

@@ -4,7 +4,7 @@ LOG is a folder with events.parquet. The figures are over the returning users of
 windows, the first of which starts at CUTOFF.
 """
 
-import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,10 @@ from b2p.models import EASE
 from b2p.ranking.batches import listed_items
 from b2p.ranking.tables import DenseTable
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from windows import log_and_windows
+
 
 def judged(split: Split, model: EASE) -> tuple[np.ndarray, int]:
     """Each returning user's average precision, and the bytes of B."""
@@ -26,12 +30,7 @@ def judged(split: Split, model: EASE) -> tuple[np.ndarray, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("log", type=Path)
-    parser.add_argument("cutoff")
-    parser.add_argument("horizon")
-    parser.add_argument("--windows", type=int, default=3)
-    options = parser.parse_args()
+    options = log_and_windows(__doc__)
     data = b2p.Dataset.read(options.log / "events.parquet", horizon=options.horizon)
     found: dict[str, list] = {}
     for split in ByTime(options.cutoff, options.windows).splits(data):
