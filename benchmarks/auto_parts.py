@@ -6,7 +6,7 @@ windows, the first of which starts at CUTOFF.
 
 import numpy as np
 import polars as pl
-from windows import log_and_windows
+from windows import windows_parser
 
 import b2p
 from b2p.data.splits import ByTime, Split
@@ -53,7 +53,7 @@ def new_items(split: Split, train: b2p.Dataset, items: pl.DataFrame) -> tuple[fl
 
 
 def main() -> None:
-    options = log_and_windows(__doc__)
+    options = windows_parser(__doc__).parse_args()
     events, items = (
         pl.read_parquet(options.log / f"{name}.parquet") for name in ("events", "items")
     )

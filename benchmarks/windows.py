@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 
-def log_and_windows(description: str) -> argparse.Namespace:
+def windows_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("log", type=Path)
     parser.add_argument("cutoff")
     parser.add_argument("horizon")
     parser.add_argument("--windows", type=int, default=3)
-    return parser.parse_args()
+    return parser

@@ -18,7 +18,7 @@ from b2p.ranking.tables import DenseTable
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from windows import log_and_windows
+from windows import windows_parser
 
 
 def judged(split: Split, model: EASE) -> tuple[np.ndarray, int]:
@@ -30,7 +30,7 @@ def judged(split: Split, model: EASE) -> tuple[np.ndarray, int]:
 
 
 def main() -> None:
-    options = log_and_windows(__doc__)
+    options = windows_parser(__doc__).parse_args()
     data = b2p.Dataset.read(options.log / "events.parquet", horizon=options.horizon)
     found: dict[str, list] = {}
     for split in ByTime(options.cutoff, options.windows).splits(data):
