@@ -44,6 +44,7 @@ def _no_waiting_for_the_disk(monkeypatch):
 
 
 def test_every_kind_of_scorer_is_tried(saved):
+    pytest.importorskip("torch", reason="one kind needs the torch extra")
     content = json.dumps([read_container(path)[0] for path in saved.iterdir()])
     tags = {tag for tag, cls in STORED.items() if cls.__module__.startswith("b2p.")}
     assert not {tag for tag in tags if f'"type": "{tag}"' not in content}

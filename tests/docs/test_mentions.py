@@ -54,6 +54,8 @@ def check(span):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_commands_options_names_and_files_exist(name):
+    if name == "spark":
+        pytest.importorskip("pyspark", reason="needs b2p[spark]")
     wrong = {}
     for span in Page(PAGES[name]).spans:
         try:
